@@ -1,0 +1,1 @@
+"""The trajsig command, one module a subcommand."""

@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+import argparse
+from typing import Any
+
+from trajsig_ros.trajectory.preprocessing import UP_AXES, Preprocessing
+from trajsig_ros.trajectory.smoothing import SMOOTHERS
+
+
+def name_list(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(",") if name.strip())
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """Which part of an input to use. An option that is not given is None."""
+    group = parser.add_argument_group("choosing input")
+    group.add_argument(
+        "--topic",
+        dest="topics",
+        action="append",
+        metavar="T",
+        help="topic to read; repeatable; a TF pair is /tf:parent.child",
+    )
+    group.add_argument("--points", type=name_list, metavar="A,B", help="points to use")
+    group.add_argument(
+        "--origin",
+        metavar="NAME",
+        help="point that positions are relative to, or 'frame' for a body-fixed or workcell frame",
+    )
+
+
+def add_preprocessing_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("preprocessing")
+    group.add_argument("--up", choices=UP_AXES, help="vertical axis, as in --up=-y (default +z)")
+    group.add_argument("--smoothing", choices=SMOOTHERS, help="the smoother")
+    group.add_argument("--smoothing-window", type=float, metavar="S", help="its span in seconds")
+    group.add_argument("--max-gap", type=float, metavar="S", help="longest gap that is bridged")
+    group.add_argument(
+        "--zero-is-lost", action="store_true", default=None, help="(0, 0, 0) means a lost point"
+    )
+
+
+def given(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that the user gave, for `Settings.from_mapping`."""
+    return {name: value for name, value in vars(arguments).items() if value is not None}
+
+
+def preprocessing_from(arguments: argparse.Namespace) -> Preprocessing:
+    return Preprocessing.from_mapping(given(arguments))

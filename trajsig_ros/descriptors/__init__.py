@@ -1,0 +1,1 @@
+"""Per-frame descriptions of a motion: signature, LRFb and motion features."""

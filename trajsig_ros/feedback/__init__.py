@@ -1,0 +1,1 @@
+"""References, and how a trial compares with one."""

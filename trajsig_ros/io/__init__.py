@@ -1,0 +1,1 @@
+"""Reading and writing: bags, tables, data sets, configuration and versioned array files."""

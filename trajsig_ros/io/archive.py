@@ -1,0 +1,51 @@
+"""Data sets stored as one NumPy archive of recordings and their gestures."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.trajectory.recording import Recording, Segment
+from trajsig_ros.trajectory.types import Trajectory
+
+
+def read_archive(path: str | Path, split: str = "all") -> list[Recording]:
+    """The recordings of one `split`: train, test or all. An archive without splits is whole."""
+    try:
+        with np.load(path) as archive:
+            return _recordings(dict(archive), split)
+    except KeyError as error:
+        raise TrajsigError(f"{path}: not a motion archive: it has no array {error}") from error
+    except (OSError, ValueError, IndexError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise TrajsigError(f"{path}: cannot be read as a motion archive: {error}") from error
+
+
+def _recordings(arrays: dict[str, Any], split: str) -> list[Recording]:
+    names = tuple(arrays["point_names"].tolist())
+    offsets = arrays["offsets"]
+    recordings = []
+    for index, name in enumerate(arrays["recording_name"].tolist()):
+        if split != "all" and "split" in arrays and arrays["split"][index] != split:
+            continue
+        rows = slice(offsets[index], offsets[index + 1])
+        trajectory = Trajectory(arrays["time"][rows], arrays["points"][rows], names)
+        segments = tuple(
+            _segment(arrays, row, trajectory)
+            for row in np.flatnonzero(arrays["seg_recording"] == index)
+        )
+        correct = bool(arrays["correct"][index]) if "correct" in arrays else None
+        subject = str(arrays["subject"][index])
+        recordings.append(Recording(name, trajectory, segments, subject, correct))
+    return recordings
+
+
+def _segment(arrays: dict[str, Any], row: int, trajectory: Trajectory) -> Segment:
+    def time_of(key: str, shift: int = 0) -> float:
+        return float(trajectory.times[arrays[key][row] + shift])
+
+    action = time_of("seg_action_frame") if "seg_action_frame" in arrays else None
+    return Segment(
+        time_of("seg_start"), time_of("seg_end", -1), str(arrays["seg_label"][row]), action
+    )

@@ -1,0 +1,1 @@
+"""Time warping, Gaussian mixtures and Fisher vectors, on plain arrays."""

@@ -1,0 +1,1 @@
+"""Matplotlib figures of descriptors, models and results."""

@@ -1,0 +1,1 @@
+"""Training, classifying and spotting gestures."""

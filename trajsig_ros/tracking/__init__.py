@@ -1,0 +1,1 @@
+"""From camera images and skeletons to named 3D points."""

@@ -1,0 +1,1 @@
+"""Samples and trajectories, and what is done to them before they are described."""
