@@ -1,0 +1,7 @@
+"""Track, describe, recognise and compare 3D motion."""
+
+import pkgutil
+
+# The generated msg, srv and action packages exist only in colcon's install space. This finds them
+# also when a checkout or a pip install comes earlier on the path.
+__path__ = pkgutil.extend_path(__path__, __name__)

@@ -1,0 +1,25 @@
+import argparse
+
+from trajsig_ros.cli.ros import require_ros
+from trajsig_ros.errors import about
+from trajsig_ros.io.config import read_config
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", help="a ROS parameters file, a section a node")
+    parser.add_argument(
+        "--ros-args",
+        nargs=argparse.REMAINDER,
+        default=[],
+        help="all that follows goes to ROS, as in --ros-args -r __ns:=/robot -p model:=my.model",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config = read_config(arguments.config)
+    require_ros("run")
+    from trajsig_ros.nodes.runner import run_nodes
+
+    with about(arguments.config):
+        run_nodes(config, ["--ros-args", *arguments.ros_args])
+    return 0

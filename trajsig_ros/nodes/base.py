@@ -1,0 +1,177 @@
+"""What every node shares: parameters, QoS, guarded callbacks, stream time and health."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.subscription import Subscription
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.nodes.conversions import seconds
+from trajsig_ros.nodes.health import Health
+from trajsig_ros.nodes.parameters import Parameters
+from trajsig_ros.settings import Settings, SomeSettings
+from trajsig_ros.trajectory.stamps import FrozenStamps
+
+TICK_SECONDS = 0.1
+TICKS_PER_REPORT = 5
+SILENCE_SECONDS = 3.0
+# Samples are small, and a second of them at 1 kHz must outlast a slow callback.
+QUEUE_DEPTH = 1000
+OVERRIDABLE = QoSOverridingOptions.with_default_policies()
+
+
+class TrajsigNode(Node):
+    """Wraps one stage. A subclass's docstring is its entry in docs/nodes.md."""
+
+    # Every field of these classes is a parameter. Those named in LIVE can be set while running.
+    SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
+    LIVE: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.health = Health(self)
+        self.received = 0
+        self._settings = Parameters(self, self.SETTINGS, self.LIVE, self.reconfigure)
+        self._heard: dict[str, float] = {}
+        self._frozen: dict[str, FrozenStamps] = defaultdict(FrozenStamps)
+        self._latest: tuple[float, float] | None = None
+        self._ticks = self._received_by_tick = 0
+        self._tick_time = time.monotonic()
+        # Steady time, so that health is reported also while a simulated clock stands still.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(TICK_SECONDS, self.guarded(self._tick), clock=steady)
+        if self._settings.unknown:
+            self.get_logger().warning(f"no such parameter: {', '.join(self._settings.unknown)}")
+
+    def settings(self, cls: type[SomeSettings]) -> SomeSettings:
+        """The current values of one of the SETTINGS classes."""
+        return self._settings.get(cls)
+
+    def reconfigure(self, changed: set[str]) -> None:
+        """Apply LIVE parameters; `settings` has the new values. TrajsigError refuses them."""
+
+    def advance(self, now: float) -> None:
+        """Called while the input is silent, with the time that its stamps would have reached."""
+
+    def status(self) -> Mapping[str, object]:
+        """Further values for /diagnostics; called twice a second."""
+        return {}
+
+    def subscribe(
+        self,
+        message_type: Any,
+        topic: str,
+        callback: Callable[[Any], None],
+        *,
+        depth: int = QUEUE_DEPTH,
+        expected: bool = True,
+    ) -> Subscription:
+        """Best effort, which suits any publisher. Silence on an `expected` topic gets a warning."""
+        name = self.resolve_topic_name(topic)
+        guarded = self.guarded(callback)
+
+        def count_and_call(message: Any) -> None:
+            self.received += 1
+            self._heard[name] = time.monotonic()
+            guarded(message)
+
+        if expected:
+            self._heard[name] = time.monotonic()
+        return self.create_subscription(
+            message_type,
+            topic,
+            count_and_call if expected else guarded,
+            QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT),
+            qos_overriding_options=OVERRIDABLE,
+        )
+
+    def advertise(
+        self, message_type: Any, topic: str, *, depth: int = QUEUE_DEPTH, latched: bool = False
+    ) -> Publisher:
+        """Reliable, which suits any subscriber. A `latched` topic keeps its last message."""
+        qos = QoSProfile(depth=depth)
+        if latched:
+            qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        return self.create_publisher(message_type, topic, qos, qos_overriding_options=OVERRIDABLE)
+
+    def serve(self, service_type: Any, name: str, handler: Callable[[Any, Any], None]) -> None:
+        """`handler(request, response)` fills the response, or raises to set its `message`."""
+
+        def respond(request: Any, response: Any) -> Any:
+            try:
+                response.success = True
+                handler(request, response)
+            except Exception as error:
+                if not isinstance(error, TrajsigError | OSError):
+                    self.health.failed(error)
+                response.success, response.message = False, str(error)
+            return response
+
+        self.create_service(service_type, name, respond)
+
+    def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+        """`callback` with its errors reported instead of ending the node."""
+
+        def call(*arguments: Any) -> None:
+            try:
+                callback(*arguments)
+            except Exception as error:
+                self.health.failed(error)
+
+        return call
+
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def stamp_of(self, header: Any, source: str = "the input") -> float:
+        """A message's time: its stamp, or its arrival if the source's stamps never change.
+
+        This also sets the stream time from which `advance` counts.
+        """
+        arrival = self.now()
+        stamps = self._frozen[source]
+        stamp = stamps.resolve(seconds(header.stamp), arrival)
+        if stamps.frozen:
+            self.health.warn(
+                f"stamps of {source}", f"the stamps of {source} do not change; using arrival time"
+            )
+        self._latest = stamp, arrival
+        return stamp
+
+    def _tick(self) -> None:
+        previous, self._tick_time = self._tick_time, time.monotonic()
+        quiet, self._received_by_tick = self.received == self._received_by_tick, self.received
+        # After a stall the input may be waiting in the queue, and only seem silent.
+        on_time = self._tick_time - previous < 2 * TICK_SECONDS
+        if quiet and on_time and self._latest:
+            stamp, arrival = self._latest
+            self.guarded(self.advance)(stamp + max(self.now() - arrival, 0.0))
+        if self._ticks % TICKS_PER_REPORT == 0:
+            self.guarded(self._report)()
+        self._ticks += 1
+
+    def _report(self) -> None:
+        silent = [
+            self._why_silent(topic)
+            for topic, heard in self._heard.items()
+            if self._tick_time - heard > SILENCE_SECONDS
+        ]
+        if silent:
+            self.health.warn("silence", f"nothing arrives on {'; '.join(silent)}")
+        self.health.publish({"received": self.received, **self.status()})
+
+    def _why_silent(self, topic: str) -> str:
+        offers = self.get_publishers_info_by_topic(topic)
+        wanted = {entry.topic_type for entry in self.get_subscriptions_info_by_topic(topic)}
+        if not offers:
+            return f"{topic} (no publisher: check the name, the namespace and ROS_DOMAIN_ID)"
+        if not any(offer.topic_type in wanted for offer in offers):
+            return f"{topic} (it carries {offers[0].topic_type}, not {', '.join(sorted(wanted))})"
+        return f"{topic} (it has a publisher: check that its source runs, and any QoS override)"

@@ -1,0 +1,95 @@
+"""Running one node, or all those of a configuration, until Ctrl-C."""
+
+import importlib
+import logging
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+
+from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.io.config import NODES, Config, node_kind
+
+
+def node_class(kind: str) -> Any:
+    module = importlib.import_module(f"trajsig_ros.nodes.{kind}")
+    wanted = f"{kind.replace('_', '')}node"
+    return next(value for name, value in vars(module).items() if name.lower() == wanted)
+
+
+def create_node(name: str, parameters: dict[str, Any], **options: Any) -> Any:
+    """The node that a configuration calls `name`."""
+    namespace, _, base = name.rpartition("/")
+    with about(name):
+        kind = node_kind(name)
+        if kind is None:
+            raise TrajsigError(f"a node's name must end in one of {', '.join(NODES)}")
+        try:
+            overrides = [Parameter(key, value=value) for key, value in parameters.items()]
+        except TypeError as error:
+            raise TrajsigError(f"not a ROS parameter: {error}") from error
+        return node_class(kind)(base, namespace=namespace, parameter_overrides=overrides, **options)
+
+
+def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
+    """Spin until SIGINT or SIGTERM, or until a node raises SystemExit."""
+    with _stop_requests() as stops:
+        rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
+        executor = SingleThreadedExecutor()
+        logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
+        nodes = []
+        try:
+            for name, parameters in config.items():
+                nodes.append(create_node(name, parameters))
+                executor.add_node(nodes[-1])
+            # Every node's timer ends the wait ten times a second.
+            while not stops:
+                executor.spin_once()
+        finally:
+            executor.shutdown()
+            for node in nodes:
+                node.destroy_node()
+            rclpy.try_shutdown()
+
+
+def main(kind: str, arguments: Sequence[str] | None = None) -> int:
+    """The executable of one node."""
+    try:
+        run_nodes({kind: {}}, sys.argv if arguments is None else arguments)
+    except (TrajsigError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+@contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Signals end the loop between callbacks, so a second Ctrl-C cannot break the clean-up."""
+    stops: list[int] = []
+    previous = {
+        number: signal.signal(number, lambda number, _: stops.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stops
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, signal.SIG_IGN if stops else handler)
+
+
+class _RosLog(logging.Handler):
+    """The library's warnings go to the ROS log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        get_logger("trajsig").warning(record.getMessage())
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], sys.argv[1:]))
