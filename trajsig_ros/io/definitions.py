@@ -1,0 +1,39 @@
+"""Message definitions: those a bag carries, the standard ones and this package's own."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from rosbags.interfaces import MessageDefinition, MessageDefinitionFormat
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_IDL_SEPARATOR = "=" * 80 + "\nIDL: "
+
+
+@lru_cache(maxsize=8)
+def standard_types(type_name: str, distribution: Stores = Stores.ROS2_JAZZY) -> Typestore:
+    """A store that knows the standard messages and, if `type_name` is one, this package's."""
+    store = get_typestore(distribution)
+    if type_name.startswith("trajsig_ros/"):
+        installed = _PACKAGE / "definitions"
+        for file in (installed if installed.is_dir() else _PACKAGE.parent / "msg").glob("*.msg"):
+            store.register(
+                get_types_from_msg(file.read_text("utf-8"), f"trajsig_ros/msg/{file.stem}")
+            )
+    return store
+
+
+@lru_cache(maxsize=64)
+def recorded_types(type_name: str, definition: MessageDefinition) -> Typestore:
+    """A store for this one definition, so that one that cannot be parsed spoils no other."""
+    if definition.format == MessageDefinitionFormat.MSG:
+        types = get_types_from_msg(definition.data, type_name)
+    else:
+        types = {}
+        first, *parts = definition.data.split(_IDL_SEPARATOR)
+        for text in [part.partition("\n")[2] for part in parts] or [first]:
+            types.update(get_types_from_idl(text))
+    store = get_typestore(Stores.EMPTY)
+    store.register(types)
+    return store

@@ -1,0 +1,92 @@
+"""Any recording of points, whether a bag or a table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.io.limits import check_size
+from trajsig_ros.io.paths import is_bag
+from trajsig_ros.io.tables import table_blocks
+from trajsig_ros.trajectory.types import Sample, Trajectory
+
+_NOT_TABLES = {
+    ".npz": "an archive holds many recordings; use it as DATA for train or evaluate",
+    ".xlsx": "save the sheet as CSV",
+    ".xls": "save the sheet as CSV",
+    ".ods": "save the sheet as CSV",
+    ".c3d": "export the markers as CSV",
+}
+
+
+def stream_samples(path: str | Path, topics: Sequence[str] = ()) -> Iterator[Sample]:
+    """Every sample as recorded, read piece by piece."""
+    if not _checked_is_bag(Path(path)):
+        for block in table_blocks(path, topics):
+            yield from block.samples()
+        return
+    from trajsig_ros.io.bag_samples import bag_samples
+    from trajsig_ros.io.bags import Bag
+
+    with about(path), Bag(path) as bag:
+        yield from bag_samples(bag, topics)
+
+
+def read_trajectory(path: str | Path, topics: Sequence[str] = ()) -> Trajectory:
+    """Every sample as recorded: nothing is sorted, smoothed or filled in."""
+    with about(path):
+        if not _checked_is_bag(Path(path)):
+            return _joined(table_blocks(path, topics, whole=True))
+        from trajsig_ros.io.bag_samples import bag_samples, choose_topics
+        from trajsig_ros.io.bags import Bag
+
+        with Bag(path) as bag:
+            chosen = choose_topics(bag, topics)
+            check_size(sum(bag.topics[name].count for name in chosen if name in bag.topics), 1)
+            return collect(bag_samples(bag, chosen))
+
+
+def collect(samples: Iterable[Sample]) -> Trajectory:
+    """Samples as one trajectory, within the size limits."""
+    remaining = iter(samples)
+    batches = iter(lambda: list(islice(remaining, 256)), [])
+    return _joined(map(Trajectory.from_samples, batches))
+
+
+def _joined(pieces: Iterable[Trajectory]) -> Trajectory:
+    blocks, count = [], 0
+    columns: dict[str, int] = {}
+    for block in filter(len, pieces):
+        blocks.append(block)
+        count += len(block)
+        for name in block.names:
+            columns.setdefault(name, len(columns))
+        check_size(count, len(columns) or 1)
+    if not blocks or not columns:
+        raise TrajsigError("it holds no samples")
+    positions = np.full((count, len(columns), 3), np.nan)
+    oriented = any(block.orientations is not None for block in blocks)
+    orientations = np.full((count, len(columns), 4), np.nan) if oriented else None
+    start = 0
+    for block in blocks:
+        place = slice(start, start := start + len(block)), [columns[name] for name in block.names]
+        positions[place] = block.positions
+        if orientations is not None and block.orientations is not None:
+            orientations[place] = block.orientations
+    times = np.concatenate([block.times for block in blocks])
+    frame = next((block.frame for block in blocks if block.frame), "")
+    return Trajectory(times, positions, tuple(columns), orientations, frame)
+
+
+def _checked_is_bag(path: Path) -> bool:
+    if not path.exists():
+        raise TrajsigError(f"{path}: no such file or folder")
+    if is_bag(path):
+        return True
+    if path.is_dir():
+        raise TrajsigError(f"{path}: a folder, but not a bag; name a recording in it")
+    if advice := _NOT_TABLES.get(path.suffix.lower()):
+        raise TrajsigError(f"{path}: not a bag or a text table; {advice}")
+    return False

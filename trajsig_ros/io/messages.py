@@ -1,0 +1,72 @@
+"""Messages as samples. Only field names are used, so rclpy's and rosbags' messages both fit."""
+
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.limits import check_size
+from trajsig_ros.trajectory.types import DEFAULT_POINT, Sample
+
+SAMPLE_TYPE = "trajsig_ros/msg/Sample"
+POSE_ARRAY_TYPE = "geometry_msgs/msg/PoseArray"
+
+# Where each type keeps its one position and orientation.
+_FIELDS = {
+    "geometry_msgs/msg/Point": ("", ""),
+    "geometry_msgs/msg/Point32": ("", ""),
+    "geometry_msgs/msg/PointStamped": ("point", ""),
+    "geometry_msgs/msg/Vector3": ("", ""),
+    "geometry_msgs/msg/Vector3Stamped": ("vector", ""),
+    "geometry_msgs/msg/Pose": ("position", "orientation"),
+    "geometry_msgs/msg/PoseStamped": ("pose.position", "pose.orientation"),
+    "geometry_msgs/msg/PoseWithCovariance": ("pose.position", "pose.orientation"),
+    "geometry_msgs/msg/PoseWithCovarianceStamped": ("pose.pose.position", "pose.pose.orientation"),
+    "geometry_msgs/msg/Transform": ("translation", "rotation"),
+    "geometry_msgs/msg/TransformStamped": ("transform.translation", "transform.rotation"),
+    "nav_msgs/msg/Odometry": ("pose.pose.position", "pose.pose.orientation"),
+    "visualization_msgs/msg/Marker": ("pose.position", "pose.orientation"),
+}
+POINT_TYPES = (SAMPLE_TYPE, POSE_ARRAY_TYPE, *_FIELDS)
+
+_XYZ = attrgetter("x", "y", "z")
+_XYZW = attrgetter("x", "y", "z", "w")
+
+
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec / 1e9)
+
+
+def point_name(topic: str) -> str:
+    """The name of the point that a topic or a TF pair carries: /hands/left gives hands_left."""
+    name = topic.rpartition(".")[2] if ":" in topic else topic
+    return name.strip("/").replace("/", "_") or DEFAULT_POINT
+
+
+def sample_of(message: Any, type_name: str, stamp: float, name: str = DEFAULT_POINT) -> Sample:
+    """A message of one of the `POINT_TYPES`. `name` is for points that it does not name."""
+    if type_name == SAMPLE_TYPE:
+        names, positions = tuple(message.names), message.positions
+        orientations = message.orientations
+        if len(positions) != len(names) or len(orientations) not in (0, len(names)):
+            raise TrajsigError(
+                f"a sample has {len(names)} names, {len(positions)} positions and "
+                f"{len(orientations)} orientations"
+            )
+    elif type_name == POSE_ARRAY_TYPE:
+        names = tuple(f"{name}_{index}" for index in range(len(message.poses)))
+        positions = [pose.position for pose in message.poses]
+        orientations = [pose.orientation for pose in message.poses]
+    else:
+        position, orientation = _FIELDS[type_name]
+        names, positions = (name,), [attrgetter(position)(message) if position else message]
+        orientations = [attrgetter(orientation)(message)] if orientation else []
+    check_size(1, len(names))
+    return Sample(
+        stamp,
+        np.array([_XYZ(item) for item in positions], np.float64).reshape(-1, 3),
+        names,
+        np.array([_XYZW(item) for item in orientations], np.float64) if orientations else None,
+        message.header.frame_id if hasattr(message, "header") else "",
+    )

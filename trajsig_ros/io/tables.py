@@ -1,0 +1,279 @@
+"""Trajectories in tables: the one reader for all `table_formats`, and the CSV writer."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.io.atomic import atomic_write
+from trajsig_ros.io.cells import HEAD_LINES, Row, Table, as_text, is_numeric, open_table
+from trajsig_ros.io.limits import MAX_POSITIONS, check_size
+from trajsig_ros.io.merging import SampleMerger
+from trajsig_ros.io.messages import point_name
+from trajsig_ros.io.table_formats import UNIT, UNTITLED, Layout, PointColumns, find_layout
+from trajsig_ros.trajectory.types import Trajectory
+
+logger = logging.getLogger(__name__)
+
+_BLOCK_CELLS = 50_000
+_VICON_SECTION = re.compile(r"Devices|Joints|Model Outputs|Segments|Events")
+
+
+def table_blocks(
+    path: str | Path, topics: Sequence[str] = (), whole: bool = False
+) -> Iterator[Trajectory]:
+    """A table in consecutive pieces. `whole` says that the caller will keep them all."""
+    with about(path), open_table(path) as table:
+        layout, rows = _header(table)
+        points = _chosen(layout, topics)
+        if whole:
+            _check_length(Path(path), len(points))
+        blocks = _blocks(path, table, layout, points, rows)
+        if layout.format.topics:
+            yield from _merged(blocks, list(points))
+        else:
+            yield from chain.from_iterable(blocks)
+
+
+def table_layout(path: str | Path) -> Layout:
+    with about(path), open_table(path) as table:
+        return _header(table)[0]
+
+
+def write_csv(path: str | Path, trajectory: Trajectory, orientations: bool = False) -> None:
+    """Write `t,x,y,z`, or `t,NAME_x,...` for several points, with every digit."""
+    values, axes = trajectory.positions, ["x", "y", "z"]
+    values = np.where(np.isfinite(values).all(axis=2, keepdims=True), values, np.nan)
+    if orientations and trajectory.orientations is not None:
+        values = np.concatenate([values, trajectory.orientations], axis=2)
+        axes += ["qx", "qy", "qz", "qw"]
+    names = [f"{name}_" for name in trajectory.names] if len(trajectory.names) != 1 else [""]
+    table = np.column_stack([trajectory.times, values.reshape(len(values), len(names) * len(axes))])
+    write_rows(
+        path,
+        ["t", *(name + axis for name in names for axis in axes)],
+        map(np.ndarray.tolist, table),
+    )
+
+
+def write_rows(path: str | Path, titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write a CSV in which NaN and None are empty and text cannot run as a formula."""
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
+        csv.writer(text, lineterminator="\n").writerows(
+            [
+                as_text(cell) if isinstance(cell, str) else cell if cell == cell else ""
+                for cell in row
+            ]
+            for row in chain([titles], rows)
+        )
+        text.detach()
+
+
+def _header(table: Table) -> tuple[Layout, Iterator[Row]]:
+    """Find the titles, below whatever precedes them. Returns the rows after them too."""
+    head = list(islice(table.rows, HEAD_LINES))
+    if head and _VICON_SECTION.fullmatch(head[0][1][0]):
+        return _header_after_sections(table, head)
+    if not head:
+        raise TrajsigError("the file is empty")
+    cells = [row for _, row in head]
+    start = next((i for i, row in enumerate(cells) if _is_data(row)), len(cells))
+    for index in reversed(range(start)):
+        below = cells[index + 1] if index + 1 < start else []
+        units = below if _is_units(below) else []
+        if layout := find_layout([*cells[:index], _titles(cells[index], table)], units):
+            return layout, chain(head[index + 1 + bool(units) :], table.rows)
+    if start == len(cells):
+        raise TrajsigError("not a trajectory: no column titles such as t,x,y,z and no numbers")
+    width = len(_trimmed(cells[start]))
+    titles = _trimmed(cells[start - 1]) if start else []
+    if len(titles) >= width and not (titles[0].startswith("#") and table.separator == " "):
+        raise TrajsigError(
+            f"no time and x, y, z columns among {', '.join(titles)[:200]}; title them t,x,y,z"
+        )
+    if width not in UNTITLED:
+        raise TrajsigError(f"cannot tell what {width} untitled columns hold; add titles: t,x,y,z")
+    layout = find_layout([UNTITLED[width].split()], [])
+    assert layout
+    return layout, chain(head[start:], table.rows)
+
+
+def _header_after_sections(table: Table, head: list[Row]) -> tuple[Layout, Iterator[Row]]:
+    rows = chain(head, table.rows)
+    for row in rows:
+        if row[1][0] == "Trajectories":
+            table.rows = chain([row], rows)
+            return _header(table)
+    raise TrajsigError("this Vicon export has no Trajectories section; export one")
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(index for index, cell in enumerate(cells) if cell.strip()) + 1]
+
+
+def _is_data(cells: list[str]) -> bool:
+    numbers = sum(map(is_numeric, cells))
+    return (numbers >= 3 and is_numeric(cells[0])) or numbers > max(2, len(_trimmed(cells)) / 2)
+
+
+def _is_units(cells: list[str]) -> bool:
+    return any(re.fullmatch(UNIT, cell.strip("()[] "), re.IGNORECASE) for cell in cells)
+
+
+def _titles(cells: list[str], table: Table) -> list[str]:
+    """Between spaces, a comment mark or a unit in brackets is not a column."""
+    if table.separator != " ":
+        return cells
+    return re.sub(r" (?=[(\[])", "", " ".join(cells).lstrip("#% ") or "#").split()
+
+
+def _chosen(layout: Layout, topics: Sequence[str]) -> dict[str, PointColumns]:
+    """Topics that a model remembers from its bags mean nothing to a table that has none."""
+    names = {name.strip("/"): name for name in layout.points}
+    wanted = [names.get(topic.strip("/"), "") for topic in topics]
+    if wanted and all(wanted):
+        return {name: layout.points[name] for name in wanted}
+    if layout.format.topics and (topics or len(names) > 1):
+        raise TrajsigError(f"choose with --topic among {', '.join(layout.points)}")
+    return layout.points
+
+
+def _check_length(path: Path, points: int) -> None:
+    """Refuse a table that is too long in the time it takes to count its lines."""
+    if path.stat().st_size * points <= MAX_POSITIONS:
+        return
+    lines = -HEAD_LINES
+    with path.open("rb") as file:
+        while piece := file.read(1 << 20):
+            lines += piece.count(b"\n")
+            check_size(lines, points)
+
+
+def _blocks(
+    path: str | Path,
+    table: Table,
+    layout: Layout,
+    points: dict[str, PointColumns],
+    rows: Iterator[Row],
+) -> Iterator[list[Trajectory]]:
+    """Each block as one trajectory or, if the points are topics, as one for each."""
+    used = {layout.time.index}
+    for point in points.values():
+        for columns in (point.position, point.rotation, point.stamp):
+            used.update(column.index for column in columns.values())
+    groups = [{name: point} for name, point in points.items()] if layout.format.topics else [points]
+    numbers = _numbers(path, table, layout, sorted(used), rows)
+    clocks = [_Clock(path, layout, next(iter(group.values()))) for group in groups]
+    while block := list(islice(numbers, _BLOCK_CELLS // len(used))):
+        values = dict(zip(sorted(used), np.array(block).T, strict=True))
+        yield [
+            _trajectory(values, group, clock, layout.format.topics)
+            for group, clock in zip(groups, clocks, strict=True)
+        ]
+
+
+def _numbers(
+    path: str | Path, table: Table, layout: Layout, used: list[int], rows: Iterator[Row]
+) -> Iterator[list[float]]:
+    pick, time = itemgetter(*used), used.index(layout.time.index)
+    skipped, first_skipped, short = 0, 0, 0
+    for line, cells in rows:
+        short = line if len(cells) <= used[-1] else 0
+        if short:
+            cells += [""] * (layout.width - len(cells))
+        try:
+            if any(map(str.strip, cells[layout.width :])):
+                raise TrajsigError(
+                    f"line {line} has {len(cells)} cells under {layout.width} titles; "
+                    "decimal commas need semicolons between the cells"
+                )
+            values = table.numbers(line, pick(cells))
+        except TrajsigError:
+            if layout.format.end and re.fullmatch(layout.format.end, cells[0]):
+                break
+            if re.match(r"\W?[-+.\d]", cells[layout.time.index].strip()):
+                raise
+            values = [np.nan] * len(used)
+        if abs(values[time]) < np.inf:
+            yield values
+        elif not cells[0].startswith("#"):
+            skipped, first_skipped = skipped + 1, first_skipped or line
+    if skipped:
+        logger.warning(
+            "%s: skipped %d row(s) without a time, from line %d", path, skipped, first_skipped
+        )
+    elif short:
+        logger.warning("%s: the last row, line %d, is cut short", path, short)
+
+
+class _Clock:
+    """Turns the time columns into seconds. The first block decides how, for all that follow."""
+
+    def __init__(self, path: str | Path, layout: Layout, point: PointColumns) -> None:
+        self._path, self._layout, self._stamp = path, layout, point.stamp
+        self._per_second = 0.0
+
+    def times(self, values: dict[int, Floats]) -> Floats:
+        recorded = values[self._layout.time.index]
+        if self._layout.rate:
+            return (recorded - 1) / self._layout.rate
+        if not self._per_second and len(recorded):
+            self._decide(values)
+        if 0 not in self._stamp:
+            return recorded / (self._per_second or 1)
+        stamps = values[self._stamp[0].index] / (self._per_second or 1)
+        return stamps + values[self._stamp[1].index] / 1e9 if 1 in self._stamp else stamps
+
+    def _decide(self, values: dict[int, Floats]) -> None:
+        time = self._layout.time
+        if 0 in self._stamp and self._stamp[0].index != time.index:
+            stamps = sum(values[column.index] for column in self._stamp.values())
+            if not np.isfinite(stamps).all() or (
+                len(values[time.index]) > 1 and not np.ptp(stamps)
+            ):
+                logger.warning("%s: the header stamps are not set; using record time", self._path)
+                self._stamp = {}
+        # Times since 1970 give their unit away by their size.
+        size = abs(values[self._stamp.get(0, time).index][0])
+        guess = 1e9 if size > 1e17 else 1e6 if size > 1e14 else 1e3 if size > 1e11 else 1.0
+        self._per_second = time.per_unit or self._layout.format.per_second or guess
+
+
+def _trajectory(
+    values: dict[int, Floats], points: dict[str, PointColumns], clock: _Clock, sparse: bool
+) -> Trajectory:
+    if sparse:
+        ((name, point),) = points.items()
+        present = ~np.isnan(values[point.position["x"].index])
+        values = {index: column[present] for index, column in values.items()}
+        points = {point_name(name): point}
+    times = clock.times(values)
+    positions = np.empty((len(times), len(points), 3))
+    orientations = np.full((len(times), len(points), 4), np.nan)
+    for index, point in enumerate(points.values()):
+        for axis, column in point.position.items():
+            positions[:, index, "xyz".index(axis)] = values[column.index] / (column.per_unit or 1)
+        for axis, column in point.rotation.items() if len(point.rotation) == 4 else ():
+            orientations[:, index, "xyzw".index(axis)] = values[column.index]
+    oriented = any(len(point.rotation) == 4 for point in points.values())
+    return Trajectory(times, positions, tuple(points), orientations if oriented else None)
+
+
+def _merged(blocks: Iterator[list[Trajectory]], topics: list[str]) -> Iterator[Trajectory]:
+    merger = SampleMerger(len(topics), [point_name(topic) for topic in topics])
+    for block in blocks:
+        items = [(index, sample) for index, part in enumerate(block) for sample in part.samples()]
+        if len(block) > 1:
+            items.sort(key=lambda item: item[1].stamp)
+        yield Trajectory.from_samples(sample for item in items for sample in merger.step(item))
+    yield Trajectory.from_samples(merger.finish())
