@@ -11,9 +11,10 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
+from rclpy.timer import Timer
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.nodes.conversions import seconds
+from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.health import Health
 from trajsig_ros.nodes.parameters import Parameters
 from trajsig_ros.settings import Settings, SomeSettings
@@ -44,9 +45,7 @@ class TrajsigNode(Node):
         self._latest: tuple[float, float] | None = None
         self._ticks = self._received_by_tick = 0
         self._tick_time = time.monotonic()
-        # Steady time, so that health is reported also while a simulated clock stands still.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(TICK_SECONDS, self.guarded(self._tick), clock=steady)
+        self.every(TICK_SECONDS, self._tick)
         if self._settings.unknown:
             self.get_logger().warning(f"no such parameter: {', '.join(self._settings.unknown)}")
 
@@ -83,7 +82,7 @@ class TrajsigNode(Node):
             guarded(message)
 
         if expected:
-            self._heard[name] = time.monotonic()
+            self.expect(topic)
         return self.create_subscription(
             message_type,
             topic,
@@ -91,6 +90,15 @@ class TrajsigNode(Node):
             QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT),
             qos_overriding_options=OVERRIDABLE,
         )
+
+    def expect(self, topic: str) -> None:
+        """Warn if nothing arrives on this topic."""
+        self._heard[self.resolve_topic_name(topic)] = time.monotonic()
+
+    def every(self, period: float, callback: Callable[[], None]) -> Timer:
+        """A guarded timer on steady time, which runs also while a simulated clock stands still."""
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        return self.create_timer(period, self.guarded(callback), clock=steady)
 
     def advertise(
         self, message_type: Any, topic: str, *, depth: int = QUEUE_DEPTH, latched: bool = False
@@ -126,6 +134,11 @@ class TrajsigNode(Node):
                 self.health.failed(error)
 
         return call
+
+    @property
+    def settled(self) -> bool:
+        """Whether the node has run long enough for missing input to be worth a warning."""
+        return self._ticks * TICK_SECONDS > SILENCE_SECONDS
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
@@ -173,5 +186,5 @@ class TrajsigNode(Node):
         if not offers:
             return f"{topic} (no publisher: check the name, the namespace and ROS_DOMAIN_ID)"
         if not any(offer.topic_type in wanted for offer in offers):
-            return f"{topic} (it carries {offers[0].topic_type}, not {', '.join(sorted(wanted))})"
+            return f"{topic} (it carries {offers[0].topic_type}, which this node cannot use)"
         return f"{topic} (it has a publisher: check that its source runs, and any QoS override)"

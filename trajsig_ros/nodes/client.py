@@ -95,6 +95,10 @@ class Client:
         )
         return self.result(future, name)
 
+    def is_served(self, action: str) -> bool:
+        """Whether the server that a goal was sent to is still there."""
+        return bool(self._clients[action].server_is_ready())
+
     def result(self, future: Any, name: str = "the node", timeout: float = 0.0) -> Any:
         self.wait(future.done, f"an answer from {name}", timeout)
         return future.result()

@@ -3,19 +3,14 @@
 import math
 from typing import Any
 
-import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Quaternion
 from std_msgs.msg import Header
 
 from trajsig_ros import msg
 from trajsig_ros.arrays import Floats
-from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.messages import SAMPLE_TYPE, sample_of, seconds
 from trajsig_ros.trajectory.types import Sample
-
-
-def seconds(stamp: Any) -> float:
-    return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
 def time_message(time: float) -> Time:
@@ -44,16 +39,6 @@ def sample_message(sample: Sample) -> Any:
 
 def sample_from(message: Any, stamp: float | None = None) -> Sample:
     """A Sample message's content. A node passes `stamp_of(message.header)` as the stamp."""
-    names, positions, rotations = tuple(message.names), message.positions, message.orientations
-    if not names or len(positions) != len(names) or len(rotations) not in (0, len(names)):
-        raise TrajsigError(
-            f"a sample has {len(names)} names, {len(positions)} positions and {len(rotations)} "
-            "orientations; it needs one position a name, and one orientation a name or none"
-        )
-    return Sample(
-        seconds(message.header.stamp) if stamp is None else stamp,
-        np.array([(point.x, point.y, point.z) for point in positions]),
-        names,
-        np.array([(q.x, q.y, q.z, q.w) for q in rotations]) if rotations else None,
-        message.header.frame_id,
+    return sample_of(
+        message, SAMPLE_TYPE, seconds(message.header.stamp) if stamp is None else stamp
     )

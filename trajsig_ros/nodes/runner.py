@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import rclpy
+from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.parameter import Parameter
+from rclpy.qos_overriding_options import InvalidQosOverridesError
 from rclpy.signals import SignalHandlerOptions
 
 from trajsig_ros.errors import TrajsigError, about
@@ -35,7 +37,12 @@ def create_node(name: str, parameters: dict[str, Any], **options: Any) -> Any:
             overrides = [Parameter(key, value=value) for key, value in parameters.items()]
         except TypeError as error:
             raise TrajsigError(f"not a ROS parameter: {error}") from error
-        return node_class(kind)(base, namespace=namespace, parameter_overrides=overrides, **options)
+        try:
+            return node_class(kind)(
+                base, namespace=namespace, parameter_overrides=overrides, **options
+            )
+        except (NameValidationException, InvalidQosOverridesError, RuntimeError) as error:
+            raise TrajsigError(" ".join(str(error).split())) from error
 
 
 def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
