@@ -1,0 +1,69 @@
+"""The folder of taught examples: one subfolder a label, as `trajsig train` reads it."""
+
+import re
+from datetime import datetime, timezone
+from pathlib import Path
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.datasets import SPLITS
+from trajsig_ros.io.tables import write_csv
+from trajsig_ros.trajectory.types import Trajectory
+
+FORGOTTEN = ".forgotten"
+# Labels come from the network and become folder names.
+_SAFE_LABEL = re.compile(r"[^\W_]([\w .-]{0,58}[^\W_])?")
+# Folders of these names mean something else to the reader of data sets.
+_RESERVED = (*SPLITS, "readme", "license", "notes")
+
+
+class ExampleFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+
+    def files(self) -> dict[str, list[Path]]:
+        """Each label's examples, oldest first."""
+        folders = sorted(self.path.glob("[!.]*/")) if self.path.is_dir() else []
+        found = {folder.name: sorted(folder.glob("[!.]*.csv")) for folder in folders}
+        return {label: files for label, files in found.items() if files}
+
+    def folder_of(self, label: str) -> Path:
+        """Where this label's examples go. Refuses a label that could lead anywhere else."""
+        if not _SAFE_LABEL.fullmatch(label):
+            raise TrajsigError(
+                f"{label[:80]!r} cannot be a label: use up to 60 letters, digits, spaces, '_', '-' "
+                "and '.', with a letter or digit at each end"
+            )
+        if Path(label).stem.lower() in _RESERVED:
+            raise TrajsigError(f"{label!r} cannot be a label: data sets use that name otherwise")
+        return self._inside(self.path / label)
+
+    def save(self, label: str, example: Trajectory) -> Path:
+        """On disk and whole when this returns."""
+        path = self.folder_of(label) / f"{_timestamp()}.csv"
+        write_csv(path, example)
+        return path
+
+    def forget(self, label: str, last_only: bool = False) -> int:
+        """Move examples to where training does not look, and say how many."""
+        files = self.files().get(label)
+        if not files:
+            known = ", ".join(self.files()) or "none"
+            raise TrajsigError(f"there are no taught examples of {label!r}; taught: {known}")
+        folder = self._inside(self.path / label)
+        attic = self._inside(self.path / FORGOTTEN) / _timestamp()
+        attic.mkdir(parents=True)
+        if last_only:
+            (attic / label).mkdir()
+            files[-1].rename(attic / label / files[-1].name)
+            return 1
+        folder.rename(attic / label)
+        return len(files)
+
+    def _inside(self, folder: Path) -> Path:
+        if folder.resolve().parent != self.path:
+            raise TrajsigError(f"{folder}: is a link that leads out of the examples folder")
+        return folder
+
+
+def _timestamp() -> str:
+    return datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S-%f")
