@@ -1,0 +1,47 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+from geometry_msgs.msg import Twist
+
+from trajsig_ros import msg
+from trajsig_ros.nodes.conversions import header_message, sample_message
+from trajsig_ros.trajectory.types import Sample
+
+EXAMPLE = Path(__file__).parents[2] / "examples/gesture_drive.py"
+
+
+def test_each_motion_ends_by_time_out_by_lost_input_and_by_ctrl_c(ros):
+    commands = ros.collect(Twist, "cmd_vel")
+    rules = ("-r", f"__ns:={ros.namespace}")
+    hand = sample_message(Sample(100.0, np.zeros((1, 3))))
+    points, gestures = ros.publisher(msg.Sample, "points", 0), ros.publisher(msg.Gesture, "gestures", 0)
+    tracking = ros.node.create_timer(0.03, lambda: points.publish(hand))
+
+    def drive():
+        def moving():
+            gestures.publish(msg.Gesture(header=header_message(100.0), label="forward"))
+            ros.sleep(0.1)
+            return commands and commands[-1].linear.x == 0.2
+
+        ros.wait(moving)
+
+    def stopped():
+        return commands[-1] == Twist()
+
+    brief = ros.spawn(sys.executable, EXAMPLE, "--ros-args", *rules, "-p", "duration:=0.4")
+    drive()
+    ros.wait(stopped)
+    brief.stop()
+
+    endless = ros.spawn(sys.executable, EXAMPLE, "--ros-args", *rules, "-p", "duration:=1e6")
+    drive()
+    tracking.cancel()
+    ros.wait(stopped)
+    tracking.reset()
+    drive()
+    gestures.publish(msg.Gesture(header=header_message(90.0), label="forward"))
+    ros.wait(stopped)
+    drive()
+    assert endless.stop() == 0
+    ros.wait(stopped)
