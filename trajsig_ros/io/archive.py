@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.limits import MAX_ARCHIVE_BYTES
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -14,11 +15,15 @@ from trajsig_ros.trajectory.types import Trajectory
 def read_archive(path: str | Path, split: str = "all") -> list[Recording]:
     """The recordings of one `split`: train, test or all. An archive without splits is whole."""
     try:
+        with zipfile.ZipFile(path) as entries:
+            if sum(entry.file_size for entry in entries.infolist()) > MAX_ARCHIVE_BYTES:
+                raise TrajsigError(f"it is over the limit of {MAX_ARCHIVE_BYTES >> 20} MiB")
         with np.load(path) as archive:
             return _recordings(dict(archive), split)
     except KeyError as error:
         raise TrajsigError(f"{path}: not a motion archive: it has no array {error}") from error
-    except (OSError, ValueError, IndexError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except Exception as error:
+        # zipfile, zlib and NumPy each have their own errors for damaged bytes.
         raise TrajsigError(f"{path}: cannot be read as a motion archive: {error}") from error
 
 
@@ -36,8 +41,8 @@ def _recordings(arrays: dict[str, Any], split: str) -> list[Recording]:
             for row in np.flatnonzero(arrays["seg_recording"] == index)
         )
         correct = bool(arrays["correct"][index]) if "correct" in arrays else None
-        subject = str(arrays["subject"][index])
-        recordings.append(Recording(name, trajectory, segments, subject, correct))
+        subject = str(arrays["subject"][index]) if "subject" in arrays else ""
+        recordings.append(Recording(str(name), trajectory, segments, subject, correct))
     return recordings
 
 

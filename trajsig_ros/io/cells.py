@@ -10,6 +10,7 @@ from datetime import timezone
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.limits import MAX_LINE_CHARACTERS
@@ -26,8 +27,8 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,' \xa0\u202f’]\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}([.' \xa0\u202f’]\d{3})+(,\d*)?"),
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,' ’]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}([.' ’]\d{3})+(,\d*)?"),
 }
 
 
@@ -59,7 +60,7 @@ class Table:
         return [self._number(line, cell) for cell in cells]
 
     def _number(self, line: int, cell: str) -> float:
-        text = cell.strip().lstrip("'").replace("−", "-")
+        text = normalize("NFKC", cell).strip().lstrip("'").replace("−", "-")
         if text.lower() in _MISSING:
             return math.nan
         if _EITHER_MARK.fullmatch(text) and self._mark not in text and not self._grouped:
@@ -92,7 +93,20 @@ def open_table(path: str | Path) -> Iterator[Table]:
 
 
 def is_numeric(cell: str) -> bool:
-    return bool(_NUMERIC.fullmatch(cell) or _DATE.match(cell.strip()))
+    return bool(_NUMERIC.fullmatch(normalize("NFKC", cell)) or _DATE.match(cell.strip()))
+
+
+def is_comment(cells: list[str]) -> bool:
+    """Unlike a spreadsheet's #REF! or #N/A, which stand where a value should be."""
+    return bool(re.match(r"#(?![A-Z/0]+[!?]?$)|```", cells[0]))
+
+
+def check_width(line: int, cells: list[str], width: int) -> None:
+    if any(map(str.strip, cells[width:])):
+        raise TrajsigError(
+            f"line {line} has {len(cells)} cells under {width} titles; put quotes around cells "
+            "that hold commas, or semicolons between cells"
+        )
 
 
 def as_text(text: str) -> str:
@@ -116,7 +130,7 @@ def _lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_LINE_CHARACTERS):
         if len(line) == MAX_LINE_CHARACTERS:
             raise TrajsigError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
-        yield line
+        yield line.replace("\0", "")
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:

@@ -9,10 +9,19 @@ from itertools import chain, islice
 from pathlib import Path
 
 from trajsig_ros.errors import TrajsigError, about
-from trajsig_ros.io.cells import HEAD_LINES, Row, Table, from_text, is_numeric, open_table
+from trajsig_ros.io.cells import (
+    HEAD_LINES,
+    Row,
+    Table,
+    check_width,
+    from_text,
+    is_comment,
+    is_numeric,
+    open_table,
+)
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.paths import bare_name, is_bag
-from trajsig_ros.io.table_formats import SECONDS, per_unit, split_unit
+from trajsig_ros.io.table_formats import SECONDS, is_units, per_unit, with_units
 from trajsig_ros.io.tables import write_rows
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Segment
 
@@ -85,13 +94,13 @@ def label_file_of(recording: Path, known: dict[str, Path] | None = None) -> Path
 
 
 def read_labels(path: str | Path) -> tuple[Segment, ...]:
+    segments = []
     with about(path), open_table(path) as table:
-        columns, rows = _columns(table)
-        segments = [
-            _segment(table, line, cells, columns)
-            for line, cells in rows
-            if not cells[0].startswith("#") and len(_titled(cells)) < 3
-        ]
+        columns, width, rows = _columns(table)
+        for line, cells in rows:
+            if not is_comment(cells) and len(_titled(cells, [])) < 3:
+                check_width(line, cells, width)
+                segments.append(_segment(table, line, cells + [""] * width, columns))
     return tuple(sorted(segments, key=lambda segment: segment.start))
 
 
@@ -100,10 +109,10 @@ def write_labels(path: str | Path, segments: Sequence[Segment]) -> None:
     write_rows(path, titles, ([getattr(s, title) for title in titles] for s in segments))
 
 
-def _titled(cells: list[str]) -> dict[str, tuple[int, str]]:
+def _titled(cells: list[str], units: list[str]) -> dict[str, tuple[int, str]]:
     """The index and unit of each known title among `cells`."""
     found: dict[str, tuple[int, str]] = {}
-    for index, (title, unit) in enumerate(map(split_unit, cells)):
+    for index, (title, unit) in enumerate(with_units(cells, units)):
         for key, pattern in _TITLES.items():
             if re.fullmatch(pattern, title.lstrip("# "), re.IGNORECASE) and (
                 key not in found or title.lower() == key
@@ -114,21 +123,23 @@ def _titled(cells: list[str]) -> dict[str, tuple[int, str]]:
     return found
 
 
-def _columns(table: Table) -> tuple[dict[str, tuple[int, str]], Iterable[Row]]:
+def _columns(table: Table) -> tuple[dict[str, tuple[int, str]], int, Iterable[Row]]:
+    """The columns, the number of titles, and the rows below them."""
     head = list(islice(table.rows, HEAD_LINES))
+    if not head:
+        raise TrajsigError("it is empty; for a recording with no gestures, write start,end,label")
     for index, (_, cells) in enumerate(head):
-        if (found := _titled(cells)).keys() >= {"start", "end", "label"}:
-            return found, chain(head[index + 1 :], table.rows)
+        units = next((row for _, row in head[index + 1 : index + 2] if is_units(row)), [])
+        if (found := _titled(cells, units)).keys() >= {"start", "end", "label"}:
+            return found, len(cells), chain(head[index + 1 + bool(units) :], table.rows)
     if all(len(cells) == 3 and all(map(is_numeric, cells[:2])) for _, cells in head):
-        return _titled(["start", "end", "label"]), chain(head, table.rows)
+        return _titled(["start", "end", "label"], []), 3, chain(head, table.rows)
     raise TrajsigError(f"expected the columns start,end,label, not {','.join(head[0][1])[:100]}")
 
 
 def _segment(
     table: Table, line: int, cells: list[str], columns: dict[str, tuple[int, str]]
 ) -> Segment:
-    last = max(index for index, _ in columns.values())
-    cells = cells + [""] * (last + 1 - len(cells))
     times = {
         key: table.numbers(line, [cells[index]])[0] / (per_unit(unit, SECONDS, key) or 1)
         for key, (index, unit) in columns.items()

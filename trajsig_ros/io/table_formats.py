@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.cells import from_text
+from trajsig_ros.io.cells import from_text, is_numeric
 from trajsig_ros.io.limits import check_size
 from trajsig_ros.trajectory.types import DEFAULT_POINT
 
@@ -40,7 +40,10 @@ class TableFormat:
     rotation: tuple[str, ...] = ()
     # A point's own stamp, which rules over `time`: its seconds and, if apart, its nanoseconds.
     stamp: tuple[str, ...] = ()
+    # The units, where the file does not give them.
     per_second: float | None = None
+    unit: str = ""
+    # How many rows a title spans; 0 for all those below the `signature`.
     title_rows: int = 1
     # Searched for in the text above the titles: a mark of the format, its length unit, and the
     # rate of a `time` that counts frames from 1.
@@ -56,24 +59,28 @@ class TableFormat:
 _TIME = r"[#%\s]*(t|ts|(elapsed|header|ros)?[ _.]?(time|stamp|time[ _]?stamp)s?|secs?|seconds)"
 _TURN = r"(q|quat|quaternion|rot|rotation|ori|orientation)[ _.]?"
 _PLACE = r"((pose[ _.])*(pos|position|translation)[ _.]?|[tp])?"
-_POINT = r"((?P<point>.+?)([ _.:/-]+|(?-i:(?<=[a-z])(?=[A-Z]))))??"
-_NO_RATE = r"(?!(.*[ _.])?(v|vel|velocity|a|acc|accel|acceleration|gyro|mag|force|torque)[ _.]?.$)"
+_POINT = r"(?P<typed>(?P<point>.+?)([ _.:/-]+|(?-i:(?<=[a-z])(?=[A-Z]))))??"
+_NO_RATE = (
+    r"(?!(.*[ _.])?(vel(ocity)?|acc(el(eration)?)?|gyro|mag|force|torque|std|cov)([ _.]|.?$))"
+)
+_NOT_LENGTH = r"(?i)/\s*s|s\^|deg|rad"
 _FIELD = r"(?:/pose|/transform)*"
 
 FORMATS = (
     TableFormat(
         "Motive",
         time=r".*\|time",
-        position=(r"(?P<point>[^|]+)\|[^|]*\|position\|(?P<axis>[xyz])",),
-        rotation=(r"(?P<point>[^|]+)\|[^|]*\|rotation\|(?P<axis>[xyzw])",),
-        title_rows=4,
+        position=(r"[^|]*\|(?P<point>[^|]+)\|(.*\|)?position\|(?P<axis>[xyz])",),
+        rotation=(r"[^|]*\|(?P<point>[^|]+)\|(.*\|)?rotation\|(?P<axis>[xyzw])",),
+        title_rows=0,
         signature=r"Format Version",
         length_unit=r"Length Units\|(\w+)",
     ),
     TableFormat(
         "Vicon",
-        time=r".*\|frame",
+        time=r"\|frame",
         position=(r"(?P<point>[^|]+)\|t?(?P<axis>[xyz])",),
+        unit="mm",
         title_rows=2,
         signature=r"^(Trajectories|Objects)$",
         rate=r"^(?:Trajectories|Objects)\n([\d.,]+)$",
@@ -106,8 +113,8 @@ FORMATS = (
     TableFormat(
         "EuRoC",
         time=_TIME,
-        position=(r"p_RS_R_(?P<axis>[xyz])",),
-        rotation=(r"q_RS_(?P<axis>[xyzw])",),
+        position=(r"p.RS.R.(?P<axis>[xyz])",),
+        rotation=(r"q.RS.(?P<axis>[xyzw])",),
         per_second=1e9,
     ),
     # This package's own, TUM's, and what people type.
@@ -116,7 +123,7 @@ FORMATS = (
         time=_TIME,
         position=(
             rf"{_NO_RATE}{_POINT}{_PLACE}(?P<axis>[xyz])([ _-]?(pos|position|coord|coordinate))?",
-            r"(?P<axis>[xyz])([ _.:/-]+|(?=\d))(?P<point>.+)",
+            rf"{_NO_RATE}(?P<axis>[xyz])([ _.:/-]+|(?=\d))(?P<point>.+)",
         ),
         rotation=(rf"{_POINT}({_TURN}|(?=w$))(?P<axis>[xyzw])",),
         stamp=(r"(header[._])?(stamp[._])?secs?", r"(header[._])?(stamp[._])?n(ano)?secs?"),
@@ -148,15 +155,30 @@ class Layout:
     points: dict[str, PointColumns]
     rate: float | None
     width: int
+    incomplete: list[str]
 
 
-def split_unit(title: str) -> tuple[str, str]:
+def _split_unit(title: str) -> tuple[str, str]:
     """The name and the unit of x (mm), x [mm], x_mm, x/mm or x in mm."""
-    title = from_text(title.strip())
+    title = from_text(title.strip()).replace("（", "(").replace("）", ")")
     match = re.fullmatch(r"(.*?)\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]", title) or re.fullmatch(
         rf"(.+?)(?: in |[ _/,]+)({UNIT})", title, re.IGNORECASE
     )
     return (match[1], match[2]) if match else (title, "")
+
+
+def is_units(cells: list[str]) -> bool:
+    """Whether this is a row of units, as found below the titles."""
+    return not any(map(is_numeric, cells)) and any(
+        re.fullmatch(f"{UNIT}|-", cell.strip("()[] "), re.IGNORECASE) for cell in cells
+    )
+
+
+def with_units(titles: list[str], units: list[str]) -> list[tuple[str, str]]:
+    """Each title's name and unit, which is in the title or in the row below."""
+    below = [unit.strip("()[] -") for unit in units] + [""] * len(titles)
+    pairs = zip(map(_split_unit, titles), below, strict=False)
+    return [(name, unit or fallback) for (name, unit), fallback in pairs]
 
 
 def per_unit(unit: str, units: dict[str, float], title: str) -> float | None:
@@ -173,16 +195,25 @@ def find_layout(rows: list[list[str]], units: list[str]) -> Layout | None:
     """The layout, if the last of `rows` holds the titles of a known format."""
     above = "\n".join("|".join(filter(None, map(str.strip, row))) for row in rows[:-1])
     for form in FORMATS:
-        if len(rows) < form.title_rows or not re.search(form.signature, above, re.I | re.M):
+        if not (mark := re.search(form.signature, above, re.I | re.M)):
             continue
-        titles = [split_unit(title) for title in _joined(rows[-form.title_rows :])]
-        if all(not re.fullmatch(form.time, name, re.I) for name, _ in titles):
+        first = -form.title_rows or above.count("\n", 0, mark.start()) + 1
+        titles = with_units(_joined(rows[first:] or rows[-1:]), units)
+        if not any(re.fullmatch(form.time, name, re.I) for name, _ in titles):
             continue
         stated = re.search(form.length_unit, above, re.I) if form.length_unit else None
-        for index, unit in enumerate(units[: len(titles)]):
-            titles[index] = titles[index][0], titles[index][1] or unit.strip("()[] ")
-        if points := _points(form, titles, stated[1] if stated else ""):
-            return Layout(form, _time(form, titles), points, _rate(form, above), len(titles))
+        points = _points(form, titles, stated[1] if stated else form.unit)
+        whole = {name: point for name, point in points.items() if len(point.position) == 3}
+        incomplete = [
+            f"{name} has no {''.join(set('xyz') - set(point.position))} column"
+            for name, point in points.items()
+            if len(point.position) == 2
+        ]
+        if whole:
+            time, rate = _time(form, titles), _rate(form, above)
+            return Layout(form, time, whole, rate, len(titles), incomplete)
+        if incomplete:
+            raise TrajsigError(f"{incomplete[0]}; for a flat motion, add one of zeros")
     return None
 
 
@@ -220,10 +251,13 @@ def _points(
     form: TableFormat, titles: list[tuple[str, str]], length_unit: str
 ) -> dict[str, PointColumns]:
     points: dict[str, PointColumns] = defaultdict(PointColumns)
+    turns = [_match(form.rotation, title) for title, _ in titles]
+    quaternions = {_name(match) for match in turns if match and match["axis"] in "wW"}
     for index, (title, unit) in enumerate(titles):
-        if match := _match(form.rotation, title):
+        # With no w beside it, Q_x belongs to a point named Q.
+        if (match := turns[index]) and (_name(match) in quaternions or "q_" not in title.lower()):
             points[_name(match)].rotation[match["axis"].lower()] = Column(index)
-        elif (match := _match(form.position, title)) and not re.search(r"/\s*s|s\^|deg|rad", unit):
+        elif (match := _match(form.position, title)) and not re.search(_NOT_LENGTH, unit):
             axes, axis = points[_name(match)].position, match["axis"].lower()
             if axis in axes and form.title_rows == 1:
                 raise TrajsigError(f"two columns hold {axis} of {_name(match)}; remove one")
@@ -233,12 +267,7 @@ def _points(
             if match := _match((pattern,), title):
                 points[_name(match)].stamp[part] = Column(index)
     check_size(1, len(points))
-    whole = {name: point for name, point in points.items() if len(point.position) == 3}
-    for name, point in points.items():
-        if len(point.position) == 2 and not form.topics:
-            (axis,) = set("xyz") - set(point.position)
-            raise TrajsigError(f"{name} has no {axis} column; for a flat motion, add one of zeros")
-    return whole
+    return points
 
 
 def _match(patterns: tuple[str, ...], title: str) -> re.Match[str] | None:
@@ -246,4 +275,9 @@ def _match(patterns: tuple[str, ...], title: str) -> re.Match[str] | None:
 
 
 def _name(match: re.Match[str]) -> str:
-    return match.groupdict().get("point") or DEFAULT_POINT
+    """As written, except that a typed Left Hand X or LEFT_HAND_X is left_hand."""
+    groups = match.groupdict()
+    name = groups.get("point") or DEFAULT_POINT
+    if "typed" in groups and not re.search(r"_q?[xyzw]$", match.string):
+        return re.sub(r"[ -]+|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return name

@@ -15,11 +15,20 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.atomic import atomic_write
-from trajsig_ros.io.cells import HEAD_LINES, Row, Table, as_text, is_numeric, open_table
+from trajsig_ros.io.cells import (
+    HEAD_LINES,
+    Row,
+    Table,
+    as_text,
+    check_width,
+    is_comment,
+    is_numeric,
+    open_table,
+)
 from trajsig_ros.io.limits import MAX_POSITIONS, check_size
 from trajsig_ros.io.merging import SampleMerger
 from trajsig_ros.io.messages import point_name
-from trajsig_ros.io.table_formats import UNIT, UNTITLED, Layout, PointColumns, find_layout
+from trajsig_ros.io.table_formats import UNTITLED, Layout, PointColumns, find_layout, is_units
 from trajsig_ros.trajectory.types import Trajectory
 
 logger = logging.getLogger(__name__)
@@ -35,6 +44,8 @@ def table_blocks(
     with about(path), open_table(path) as table:
         layout, rows = _header(table)
         points = _chosen(layout, topics)
+        for problem in layout.incomplete:
+            logger.warning("%s: %s, and is left out", path, problem)
         if whole:
             _check_length(Path(path), len(points))
         blocks = _blocks(path, table, layout, points, rows)
@@ -87,12 +98,13 @@ def _header(table: Table) -> tuple[Layout, Iterator[Row]]:
     if not head:
         raise TrajsigError("the file is empty")
     cells = [row for _, row in head]
-    start = next((i for i, row in enumerate(cells) if _is_data(row)), len(cells))
-    for index in reversed(range(start)):
-        below = cells[index + 1] if index + 1 < start else []
-        units = below if _is_units(below) else []
+    numeric = [index for index, row in enumerate(cells) if _is_data(row)] + [len(cells)] * 3
+    # A title above the header may hold a row or two of numbers.
+    for index in range(numeric[2]):
+        units = next(filter(is_units, cells[index + 1 : index + 2]), [])
         if layout := find_layout([*cells[:index], _titles(cells[index], table)], units):
             return layout, chain(head[index + 1 + bool(units) :], table.rows)
+    start = numeric[0]
     if start == len(cells):
         raise TrajsigError("not a trajectory: no column titles such as t,x,y,z and no numbers")
     width = len(_trimmed(cells[start]))
@@ -122,12 +134,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _is_data(cells: list[str]) -> bool:
-    numbers = sum(map(is_numeric, cells))
-    return (numbers >= 3 and is_numeric(cells[0])) or numbers > max(2, len(_trimmed(cells)) / 2)
-
-
-def _is_units(cells: list[str]) -> bool:
-    return any(re.fullmatch(UNIT, cell.strip("()[] "), re.IGNORECASE) for cell in cells)
+    return any(map(is_numeric, cells[:2])) and sum(map(is_numeric, cells)) >= 3
 
 
 def _titles(cells: list[str], table: Table) -> list[str]:
@@ -192,11 +199,8 @@ def _numbers(
         if short:
             cells += [""] * (layout.width - len(cells))
         try:
-            if any(map(str.strip, cells[layout.width :])):
-                raise TrajsigError(
-                    f"line {line} has {len(cells)} cells under {layout.width} titles; "
-                    "decimal commas need semicolons between the cells"
-                )
+            if len(cells) > layout.width:
+                check_width(line, cells, layout.width)
             values = table.numbers(line, pick(cells))
         except TrajsigError:
             if layout.format.end and re.fullmatch(layout.format.end, cells[0]):
@@ -206,7 +210,7 @@ def _numbers(
             values = [np.nan] * len(used)
         if abs(values[time]) < np.inf:
             yield values
-        elif not cells[0].startswith("#"):
+        elif not is_comment(cells):
             skipped, first_skipped = skipped + 1, first_skipped or line
     if skipped:
         logger.warning(

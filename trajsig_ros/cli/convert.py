@@ -1,0 +1,81 @@
+"""trajsig convert: any recording as a trajectory CSV, unsmoothed."""
+
+import argparse
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from trajsig_ros.cli.label_options import add_label_options, label_source
+from trajsig_ros.cli.options import add_input_options
+from trajsig_ros.cli.output import emit
+from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.io.config import read_config
+from trajsig_ros.io.inputs import collect
+from trajsig_ros.io.labels import find_labels, label_file_of, write_labels
+from trajsig_ros.io.tables import write_csv
+from trajsig_ros.pipeline import open_samples
+from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.trajectory.types import Trajectory
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help="a bag or a table")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument("--orientations", action="store_true", help="add qx, qy, qz, qw columns")
+    parser.add_argument("--config", metavar="YAML", help="the nodes' settings, as for trajsig run")
+    add_input_options(parser)
+    add_label_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source, output = arguments.input, arguments.output
+    if output.resolve() == source.resolve():
+        raise TrajsigError(f"{output}: is the input; choose another name")
+    config = read_config(arguments.config) if arguments.config else None
+    with about(source):
+        whole = collect(open_samples(source, arguments.topics or (), config))
+        trajectory = _chosen(whole, arguments.points, arguments.origin)
+    write_csv(output, trajectory, arguments.orientations)
+    missing = int((~np.isfinite(trajectory.positions).all(axis=2)).sum())
+    labels = _write_labels(arguments, whole)
+    notes = [f"{len(trajectory)} samples of {', '.join(trajectory.names)}"]
+    notes += [f"{missing} positions missing"] * bool(missing)
+    notes += [f"labels in {labels}"] * bool(labels)
+    if trajectory.orientations is not None and not arguments.orientations:
+        notes.append("--orientations would keep the orientations")
+    record = {
+        "file": str(source),
+        "output": str(output),
+        "samples": len(trajectory),
+        "points": trajectory.names,
+        "missing": missing,
+        "labels": labels,
+    }
+    emit(arguments, record, f"{output}: {'; '.join(notes)}")
+    return 0
+
+
+def _chosen(whole: Trajectory, points: tuple[str, ...] | None, origin: str | None) -> Trajectory:
+    if not origin:
+        return whole.select(points) if points else whole
+    return Preprocessing(points=points or (), origin=origin).choose(whole)
+
+
+def _write_labels(arguments: argparse.Namespace, whole: Trajectory) -> str | None:
+    """The labels go along, unless the output already has a label file."""
+    target = arguments.output.with_suffix(".labels.csv")
+    if target.exists():
+        return None
+    try:
+        source = arguments.input
+        labels = find_labels(source, label_file_of(source), label_source(arguments))
+        if labels is None:
+            return None
+        write_labels(target, labels.placed(float(whole.times[0]), float(whole.times.max())))
+    except TrajsigError as error:
+        logger.warning("the labels were not converted: %s", error)
+        return None
+    return str(target)
