@@ -1,17 +1,130 @@
-"""From any recording and the nodes' configuration to a stream of samples."""
+"""From any recording and the nodes' configuration to a stream of samples.
 
-from collections.abc import Iterator, Mapping, Sequence
+The heavy imports are made where they are needed, so that a table loads neither rosbags nor OpenCV.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from trajsig_ros.io.inputs import stream_samples
-from trajsig_ros.trajectory.types import Sample
+from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.io.config import node_kind
+from trajsig_ros.io.inputs import collect, read_trajectory, stream_samples
+from trajsig_ros.io.messages import point_name
+from trajsig_ros.io.paths import is_bag
+from trajsig_ros.tracking import sources
+from trajsig_ros.tracking.sources import CAMERAS, POSES, SKELETON, STEREO
+from trajsig_ros.trajectory.types import Sample, Trajectory
+
+if TYPE_CHECKING:
+    from trajsig_ros.io.bags import Bag
 
 Config = Mapping[str, Mapping[str, Any]]
+Parameters = dict[str, dict[str, Any]]
 
 
 def open_samples(
     path: str | Path, topics: Sequence[str] = (), config: Config | None = None
 ) -> Iterator[Sample]:
-    """The samples that the live trackers would publish for this recording."""
-    return stream_samples(path, topics)
+    """The samples that the live trackers of `config` would publish for this recording."""
+    if not (Path(path).exists() and is_bag(Path(path))):
+        yield from stream_samples(path, topics)
+        return
+    from trajsig_ros.io.bags import Bag
+
+    parameters = tracker_parameters(config)
+    with about(path), Bag(path) as bag:
+        kinds = sources.trackers_for(bag, topics, list(parameters))
+        if POSES in kinds:
+            yield from _recorded_points(bag, topics, parameters.get(POSES, {}))
+        else:
+            yield from track(bag, topics, {kind: parameters.get(kind, {}) for kind in kinds})
+
+
+def read_recording(
+    path: str | Path, topics: Sequence[str] = (), config: Config | None = None
+) -> Trajectory:
+    """All of `open_samples` at once."""
+    if not (Path(path).exists() and is_bag(Path(path))):
+        return read_trajectory(path, topics)
+    with about(path):
+        return collect(open_samples(path, topics, config))
+
+
+def needs_tracking(
+    path: str | Path, topics: Sequence[str] = (), config: Config | None = None
+) -> bool:
+    """Whether `open_samples` would take its samples from images."""
+    if not (Path(path).exists() and is_bag(Path(path))):
+        return False
+    from trajsig_ros.io.bags import Bag
+
+    with about(path), Bag(path) as bag:
+        return sources.trackers_for(bag, topics, list(tracker_parameters(config)))[0] in CAMERAS
+
+
+def tracker_parameters(config: Config | None) -> Parameters:
+    """The parameters of each kind of tracker. The triangulator's go with the stereo tracker's."""
+    found: Parameters = {}
+    for name, values in (config or {}).items():
+        kind = STEREO if node_kind(name) == "triangulator" else node_kind(name)
+        if kind in (*CAMERAS, SKELETON, POSES):
+            found[kind] = {**values, **found.get(kind, {})}
+    return found
+
+
+def track(
+    bag: "Bag",
+    topics: Sequence[str],
+    parameters: Parameters,
+    on_errors: Callable[[Any], None] = lambda errors: None,
+) -> Iterator[Sample]:
+    """Run the skeleton tracker, or that camera tracker among `parameters` which suits the bag.
+
+    `on_errors` gets the reprojection errors of each stereo sample.
+    """
+    if SKELETON in parameters:
+        from trajsig_ros.tracking.skeleton import SkeletonSettings, track_skeletons
+
+        settings = SkeletonSettings.from_mapping(parameters[SKELETON])
+        topic = sources.skeleton_topic(bag, topics, settings.skeleton_topic)
+        samples = track_skeletons(lambda: bag.messages([topic]), settings)
+        yield from map(_to_fixed_frame(bag, parameters[SKELETON]), samples)
+        return
+    from trajsig_ros.tracking.recorded import camera_settings, track_bag
+
+    kind, camera = camera_settings(bag, topics, parameters)
+    to_fixed_frame = _to_fixed_frame(bag, parameters[kind])
+    for result in track_bag(bag, camera):
+        if not isinstance(result, Sample):
+            on_errors(result.errors)
+        yield to_fixed_frame(result if isinstance(result, Sample) else result.sample)
+
+
+def _recorded_points(
+    bag: "Bag", topics: Sequence[str], values: Mapping[str, Any]
+) -> Iterator[Sample]:
+    from trajsig_ros.io.bag_samples import bag_samples
+
+    live = [name for name in values.get("topics", ()) if name]
+    recorded = [name if ":" in name else sources.recorded_as(bag, name) for name in live]
+    names = [name for name in values.get("names", ()) if name] or list(map(point_name, live))
+    renamed = {
+        point_name(topic): name for topic, name in zip(recorded, names, strict=False) if topic
+    }
+    if not topics and all(recorded):
+        topics = [topic for topic in recorded if topic]
+    for sample in bag_samples(bag, topics, _to_fixed_frame(bag, values)):
+        new = tuple(renamed.get(name, name) for name in sample.names) if renamed else sample.names
+        yield sample if new == sample.names else replace(sample, names=new)
+
+
+def _to_fixed_frame(bag: "Bag", values: Mapping[str, Any]) -> Callable[[Sample], Sample]:
+    from trajsig_ros.io.transforms import RecordedTransforms
+
+    frame = values.get("fixed_frame", "")
+    if not isinstance(frame, str):
+        raise TrajsigError(f"fixed_frame must be a frame's name, not {frame!r}")
+    transforms = RecordedTransforms(bag)
+    return (lambda sample: transforms.transform(sample, frame)) if frame else lambda sample: sample

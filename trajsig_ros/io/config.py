@@ -23,6 +23,7 @@ NODES = (
     "recognizer",
     "quality",
     "player",
+    "simulated_rig",
 )
 MAX_BYTES = 1 << 20
 MAX_ENTRIES = 10_000

@@ -1,0 +1,11 @@
+"""ros2 launch trajsig_ros rgbd.launch.py [config:=PRESET_OR_FILE] [colors:=red] [model:=FILE]"""
+
+from trajsig_ros.nodes.launching import launch_config
+
+
+def generate_launch_description():
+    return launch_config(
+        "rgbd.yaml",
+        rgbd_tracker__colors="The markers, with spaces between them.",
+        recognizer__model="The model file.",
+    )

@@ -1,0 +1,154 @@
+"""What the stereo and the RGB-D tracker share: subscriptions, targets and the debug image."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from trajsig_ros import srv
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.nodes.base import SILENCE_SECONDS, TrajsigNode
+from trajsig_ros.nodes.camera_messages import image_message
+from trajsig_ros.nodes.camera_upstream import image_unpacker, stamp_matcher
+from trajsig_ros.nodes.conversions import header_message
+from trajsig_ros.settings import Settings, setting
+from trajsig_ros.tracking.colour import COLOURS, Target, parse_targets
+from trajsig_ros.tracking.drawing import annotated
+from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
+from trajsig_ros.tracking.pairing import QUEUE_SIZE
+from trajsig_ros.tracking.sources import uncompressed
+from trajsig_ros.tracking.streams import CameraStreams
+from trajsig_ros.tracking.trackers import warm_up
+
+# Under load the middleware keeps this many of each stream's newest frames, and drops the oldest.
+IMAGE_QUEUE = 5
+
+
+@dataclass(frozen=True)
+class TargetSettings(Settings):
+    target_folder: str = setting("~/.ros/trajsig", "Where the services save and find targets.")
+
+
+class CameraNode(TrajsigNode):
+    """A subclass's first SETTINGS class is its tracker's."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        settings: Any = self.settings(self.SETTINGS[0])
+        (decoder, unpack), (synchroniser, matcher) = image_unpacker(), stamp_matcher()
+        self._libraries = {"decoder": decoder, "synchroniser": synchroniser}
+        settings = self._resolved(settings)
+        self._topics, self._streams = settings.topics, CameraStreams(settings, unpack, matcher)
+        self._markers = self._streams.tracker.markers
+        self._last_pair, self._received_by_then = time.monotonic(), (0, 0)
+        warm_up()
+        self._debug = self.advertise(Image, "~/debug_image", depth=1)
+        for side, topic in enumerate(settings.topics):
+            kind = Image if topic == uncompressed(topic) else CompressedImage
+            self.subscribe(kind, topic, partial(self._on_image, side), depth=IMAGE_QUEUE)
+        for side, topic in enumerate(() if settings.calibration else settings.info_topics):
+            subscribe_to_info(self, topic, partial(self._streams.add_info, side))
+        self.serve(srv.SetTarget, "~/set_target", self._set_target)
+        self.serve(srv.SaveTarget, "~/save_target", self._save_target)
+
+    def publish(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def advance(self, now: float) -> None:
+        for result in self._streams.tracker.advance(now):
+            self.publish(result)
+
+    def status(self) -> Mapping[str, object]:
+        pairing = self._streams.pairing
+        fresh = [
+            now - then for now, then in zip(pairing.received, self._received_by_then, strict=True)
+        ]
+        if min(fresh) > QUEUE_SIZE and time.monotonic() - self._last_pair > SILENCE_SECONDS:
+            both = " and ".join(self._topics)
+            self.health.warn("pairing", f"{both} never pair: {self._streams.why_unpaired()}")
+        if pairing.by_arrival:
+            self.health.warn("stamps", "the images' stamps do not change; using arrival time")
+        confidences = dict.fromkeys(self._markers.names, 0.0)
+        for name, blobs in self._markers.found:
+            confidences[name] = round(min(blob.confidence for blob in blobs), 2)
+        return {
+            "frames": pairing.pairs,
+            "dropped": pairing.dropped,
+            "calibrated": bool(self._streams.calibration.cameras),
+            **{f"confidence of {name}": value for name, value in confidences.items()},
+            **self._libraries,
+        }
+
+    def _resolved(self, settings: StereoSettings | RgbdSettings) -> StereoSettings | RgbdSettings:
+        """After remapping, which is what tells raw from rectified and Image from compressed."""
+        topics: dict[str, Any] = {
+            key: self.resolve_topic_name(value)
+            for key, value in vars(settings).items()
+            if key.endswith("_topic") and value
+        }
+        return replace(settings, **topics)
+
+    def _on_image(self, side: int, message: Any) -> None:
+        for pair in self._streams.add_image(side, message, self.now()):
+            self._last_pair = time.monotonic()
+            self._received_by_then = self._streams.pairing.received
+            self.stamp_of(header_message(pair[0].stamp))
+            self.guarded(self._track)(pair)
+
+    def _track(self, pair: Any) -> None:
+        for result in self._streams.track(pair):
+            self.publish(result)
+        if (latest := self._streams.latest) and self._debug.get_subscription_count():
+            picture = annotated(latest.images[: self._streams.tracker.views], self._markers)
+            self._debug.publish(image_message(picture, latest.stamps[0], latest.frames[0]))
+
+    def _set_target(self, request: Any, response: Any) -> None:
+        name, colour, region = request.name or self._markers.names[0], request.color, request.region
+        if bool(colour) == bool(region) or len(region) not in (0, 4):
+            raise TrajsigError("give either a color, or a region as [x, y, width, height]")
+        if colour:
+            is_saved = re.fullmatch(r"\w+", colour) and colour.lower() not in COLOURS
+            if is_saved and self._file(colour).exists():
+                target = Target.load(self._file(colour))
+            else:
+                (target,) = parse_targets([colour], files=False)
+            self._markers.set_target(replace(target, name=name))
+        elif self._streams.latest is None:
+            raise TrajsigError("no image has been tracked yet, so there is no region to take")
+        else:
+            x, y, width, height = region
+            target = Target.of_region(name, self._streams.latest.images[0], region.tolist())
+            self._markers.set_target(target, near=(x + width / 2, y + height / 2))
+        response.message = f"tracking {', '.join(self._markers.names)}"
+
+    def _save_target(self, request: Any, response: Any) -> None:
+        names = self._markers.names
+        name = request.name or names[0]
+        if name not in names:
+            raise TrajsigError(f"no target {name!r}; there is {', '.join(names)}")
+        self._markers.targets[names.index(name)].save(self._file(name))
+        response.message = str(self._file(name))
+
+    def _file(self, name: str) -> Path:
+        return Path(self.settings(TargetSettings).target_folder, f"{name}.target").expanduser()
+
+
+def subscribe_to_info(node: TrajsigNode, topic: str, callback: Any) -> None:
+    """Most drivers send CameraInfo with every frame; a few send it once, latched."""
+    node.subscribe(CameraInfo, topic, callback, depth=1, expected=False)
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+    def look_for_latched() -> None:
+        offers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+        if any(offer.qos_profile.durability == latched.durability for offer in offers):
+            node.create_subscription(CameraInfo, topic, node.guarded(callback), latched)
+        if offers:
+            timer.cancel()
+
+    timer = node.every(0.5, look_for_latched)

@@ -1,0 +1,140 @@
+"""The calibrated camera, as sensor_msgs/CameraInfo describes it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.errors import TrajsigError
+
+FISHEYE_MODELS = ("equidistant", "fisheye")
+PINHOLE_MODELS = ("plumb_bob", "rational_polynomial")
+# OpenCV's default of five iterations leaves pixels of error in the corners of a wide lens.
+_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """`matrix`, `distortion`, `rotation` and `projection` are K, D, R and P.
+
+    Rays and points are in the frame that P projects from: in a stereo pair, the rectified left
+    camera's optical frame, as in stereo_image_proc. A size of zero is unknown.
+    """
+
+    width: int
+    height: int
+    matrix: Floats
+    distortion: Floats = field(default_factory=lambda: np.zeros(5))
+    model: str = "plumb_bob"
+    rotation: Floats = field(default_factory=lambda: np.eye(3))
+    projection: Floats = field(default_factory=lambda: np.zeros((3, 4)))
+
+    def __post_init__(self) -> None:
+        shapes = {"matrix": (3, 3), "distortion": (-1,), "rotation": (3, 3), "projection": (3, 4)}
+        for name, shape in shapes.items():
+            values = np.array(getattr(self, name), np.float64)
+            if not np.isfinite(values).all() or (-1 not in shape and values.size != np.prod(shape)):
+                raise TrajsigError(f"the calibration's {name} is not valid: {values.tolist()}")
+            object.__setattr__(self, name, values.reshape(shape))
+        if min(self.matrix[0, 0], self.matrix[1, 1]) <= 0:
+            raise TrajsigError(
+                f"the camera is not calibrated: K = {self.matrix.ravel().tolist()}; calibrate it "
+                "with camera_calibration, or give calibration files"
+            )
+        self._check_distortion()
+        # Drivers of single cameras often leave R and P zero.
+        if not self.rotation.any():
+            object.__setattr__(self, "rotation", np.eye(3))
+        if min(self.projection[0, 0], self.projection[1, 1]) <= 0:
+            object.__setattr__(self, "projection", self.matrix @ np.eye(3, 4))
+
+    def _check_distortion(self) -> None:
+        if not self.distortion.any():
+            return
+        if self.model not in (*PINHOLE_MODELS, *FISHEYE_MODELS, ""):
+            raise TrajsigError(
+                f"unknown distortion model {self.model!r}; use {', '.join(PINHOLE_MODELS)} or "
+                "equidistant, or track rectified images"
+            )
+        used = len(np.trim_zeros(self.distortion, "b"))
+        room = 4 if self.model in FISHEYE_MODELS else 14
+        if used > room:
+            raise TrajsigError(f"{self.model} cannot have {used} distortion coefficients")
+        object.__setattr__(self, "distortion", np.pad(self.distortion[:used], (0, room - used)))
+
+    @classmethod
+    def from_info(cls, info: Any) -> "Camera":
+        """From a ROS 1 or ROS 2 CameraInfo, for images with its binning and region of interest."""
+        k, d, r, p = (getattr(info, name) for name in ("kdrp" if hasattr(info, "k") else "KDRP"))
+        full = cls(info.width, info.height, k, d, info.distortion_model, r, p)
+        roi, across, down = info.roi, max(info.binning_x, 1), max(info.binning_y, 1)
+        to_image = np.array(
+            [
+                [1 / across, 0, -roi.x_offset / across],
+                [0, 1 / down, -roi.y_offset / down],
+                [0, 0, 1],
+            ]
+        )
+        return replace(
+            full,
+            width=(roi.width or info.width) // across,
+            height=(roi.height or info.height) // down,
+            matrix=to_image @ full.matrix,
+            projection=to_image @ full.projection,
+        )
+
+    def info_fields(self) -> dict[str, Any]:
+        """The fields of a ROS 2 CameraInfo."""
+        count = 4 if self.model in FISHEYE_MODELS else 8 if self.distortion[5:].any() else 5
+        return {
+            "width": self.width,
+            "height": self.height,
+            "distortion_model": self.model,
+            "d": self.distortion[:count],
+            "k": self.matrix.ravel(),
+            "r": self.rotation.ravel(),
+            "p": self.projection.ravel(),
+        }
+
+    @cached_property
+    def rectified(self) -> "Camera":
+        """The camera that this one's rectified images seem to come from."""
+        return Camera(self.width, self.height, self.projection[:, :3], projection=self.projection)
+
+    @cached_property
+    def centre(self) -> Floats:
+        return -np.linalg.solve(self.projection[:, :3], self.projection[:, 3])
+
+    @cached_property
+    def focal_length(self) -> float:
+        return float(self.matrix[0, 0] + self.matrix[1, 1]) / 2
+
+    @cached_property
+    def _lens(self) -> tuple[bool, float, float, float, float]:
+        (fx, _, cx), (_, fy, cy), _ = self.matrix.tolist()
+        return bool(self.distortion.any()), fx, fy, cx, cy
+
+    def normalised(self, u: float, v: float) -> tuple[float, float]:
+        """(x/z, y/z) of what a pixel sees, in this camera's own axes."""
+        distorted, fx, fy, cx, cy = self._lens
+        if not distorted:
+            return (u - cx) / fx, (v - cy) / fy
+        pixel = np.array([[[u, v]]], np.float64)
+        if self.model in FISHEYE_MODELS:
+            ideal = cv2.fisheye.undistortPoints(pixel, self.matrix, self.distortion)
+        else:
+            ideal = _undistort(
+                pixel, self.matrix, self.distortion, R=None, P=None, criteria=_CONVERGED
+            )
+        return ideal.item(0), ideal.item(1)
+
+    def check_size(self, width: int, height: int) -> None:
+        if self.width and self.height and (width, height) != (self.width, self.height):
+            raise TrajsigError(
+                f"the images are {width}x{height} but their calibration is for "
+                f"{self.width}x{self.height}; calibrate at this resolution"
+            )

@@ -1,0 +1,148 @@
+"""A region's edge to a fraction of a pixel, and the centre of a round marker from part of it.
+
+At one metre, a fifth of a pixel of disparity is 3 mm of depth. The centroid of a colour threshold
+is not that good: where the threshold falls within a blurred edge depends on what lies behind.
+"""
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.compiled import compiled
+from trajsig_ros.tracking.images import Pixels
+
+MAX_POINTS = 64
+# Shading changes a colour along its own direction, so that direction counts for only this much.
+SHADING_WEIGHT = 0.1
+FIT_STEPS = 6
+
+
+@compiled
+def trace_edge(patch: Pixels, contour: Pixels, depth: int) -> Floats:
+    """Rows of x, y and the outward normal, where the colour is half inside's and half outside's.
+
+    `contour` is from cv2.findContours; inside and outside are read `depth` pixels from it. Where
+    the patch ends, the edge is not the region's own, and the normal is zero.
+    """
+    rows, columns, total = patch.shape[0], patch.shape[1], len(contour)
+    edge = np.zeros((min(total, MAX_POINTS), 4))
+    line, towards = np.empty((2 * depth + 1, 3)), np.empty(3)
+    span = min(3, max(total // 8, 1))
+    for k in range(len(edge)):
+        at = k * total // len(edge)
+        x, y = contour[at, 0, 0], contour[at, 0, 1]
+        ahead, behind = (at + span) % total, (at - span) % total
+        nx = float(contour[behind, 0, 1] - contour[ahead, 0, 1])
+        ny = float(contour[ahead, 0, 0] - contour[behind, 0, 0])
+        length = np.sqrt(nx * nx + ny * ny)
+        edge[k, 0], edge[k, 1] = x, y
+        if length == 0 or not (0 < x < columns - 1 and 0 < y < rows - 1):
+            continue
+        nx, ny = nx / length, ny / length
+        for t in range(len(line)):
+            u = min(max(x + (t - depth + 0.5) * nx, 0.0), columns - 1.001)
+            v = min(max(y + (t - depth + 0.5) * ny, 0.0), rows - 1.001)
+            j, i = int(u), int(v)
+            for c in range(3):
+                upper = patch[i, j, c] * (j + 1 - u) + patch[i, j + 1, c] * (u - j)
+                lower = patch[i + 1, j, c] * (j + 1 - u) + patch[i + 1, j + 1, c] * (u - j)
+                line[t, c] = upper * (i + 1 - v) + lower * (v - i)
+        offset = _half_way(line, towards) - depth + 0.5
+        edge[k, 0], edge[k, 1], edge[k, 2], edge[k, 3] = x + offset * nx, y + offset * ny, nx, ny
+    return edge
+
+
+@compiled
+def _half_way(line: Floats, towards: Floats) -> float:
+    """The crossing nearest the middle of a line of colours that runs from inside to outside."""
+    along, brightness = 0.0, 1.0
+    for c in range(3):
+        along += (line[0, c] - line[-1, c]) * line[0, c]
+        brightness += line[0, c] ** 2
+    half = 0.0
+    for c in range(3):
+        towards[c] = line[0, c] - line[-1, c]
+        towards[c] -= (1 - SHADING_WEIGHT) * along / brightness * line[0, c]
+        half += towards[c] * (line[0, c] + line[-1, c]) / 2
+    middle = crossing = (len(line) - 1) / 2
+    nearest, before = np.inf, 0.0
+    for t in range(len(line)):
+        level = line[t, 0] * towards[0] + line[t, 1] * towards[1] + line[t, 2] * towards[2] - half
+        if before > 0 >= level and abs(t - 0.5 - middle) < nearest:
+            nearest, crossing = abs(t - 0.5 - middle), t - level / (level - before)
+        before = level
+    return crossing
+
+
+@compiled
+def polygon(edge: Floats) -> tuple[float, float, float]:
+    """Area and centroid."""
+    area = x = y = 0.0
+    for k in range(len(edge)):
+        cross = edge[k, 0] * edge[k - 1, 1] - edge[k - 1, 0] * edge[k, 1]
+        area += cross
+        x += cross * (edge[k, 0] + edge[k - 1, 0])
+        y += cross * (edge[k, 1] + edge[k - 1, 1])
+    return area / 2, x / (3 * area), y / (3 * area)
+
+
+@compiled
+def fit_round(edge: Floats, fit: Floats, free: int, tolerance: float) -> tuple[float, float]:
+    """Fit the first `free` of `fit` = x, y, r, a, b in place, ignoring points far from it.
+
+    The radius at angle t is r + a cos 2t + b sin 2t: a ball, seen off the axis or blurred. Returns
+    the share of the points that lie on the fit, and the share of its rim that they cover.
+    """
+    terms, system = np.empty(5), np.empty((5, 6))
+    hits = sectors = 0
+    for step in range(FIT_STEPS):
+        limit = tolerance * max(1.0, 3.0 - step / 2)
+        for i in range(5):
+            for j in range(6):
+                system[i, j] = 0.1 * (i == j)
+        hits = sectors = 0
+        for k in range(len(edge)):
+            dx, dy = edge[k, 0] - fit[0], edge[k, 1] - fit[1]
+            distance = np.sqrt(dx * dx + dy * dy)
+            cos, sin = dx / distance, dy / distance
+            terms[0], terms[1], terms[2] = cos, sin, 1.0
+            terms[3], terms[4] = cos * cos - sin * sin, 2 * cos * sin
+            miss = distance - fit[2] - fit[3] * terms[3] - fit[4] * terms[4]
+            if not (abs(miss) < limit and cos * edge[k, 2] + sin * edge[k, 3] > 0.7):
+                continue
+            hits += 1
+            if step == FIT_STEPS - 1:
+                sectors |= 1 << int((np.arctan2(sin, cos) + np.pi) * 2.546)
+            weight = (1 - (miss / limit) ** 2) ** 2
+            for i in range(free):
+                system[i, 5] += weight * terms[i] * miss
+                for j in range(free):
+                    system[i, j] += weight * terms[i] * terms[j]
+        for i in range(free):
+            for other in range(free):
+                factor = system[other, i] / system[i, i] * (other != i)
+                for j in range(6):
+                    system[other, j] -= factor * system[i, j]
+        for i in range(free):
+            fit[i] += system[i, 5] / system[i, i]
+    covered = 0
+    for sector in range(16):
+        covered += (sectors >> sector) & 1
+    return hits / len(edge), covered / 16
+
+
+@compiled
+def likeliest_centre(edge: Floats, radius: float, x: float, y: float) -> tuple[float, float]:
+    """The centre that most edge points vote for, with a liking for the expected one."""
+    best, best_x, best_y = -np.inf, x, y
+    for k in range(len(edge)):
+        cx, cy = edge[k, 0] - radius * edge[k, 2], edge[k, 1] - radius * edge[k, 3]
+        votes = 0.0
+        for m in range(len(edge)):
+            dx = edge[m, 0] - radius * edge[m, 2] - cx
+            dy = edge[m, 1] - radius * edge[m, 3] - cy
+            if edge[m, 2] != 0 or edge[m, 3] != 0:
+                votes += max(1 - (dx * dx + dy * dy) / (0.3 * radius) ** 2, 0.0)
+        votes /= 1 + ((cx - x) ** 2 + (cy - y) ** 2) / radius**2
+        if votes > best:
+            best, best_x, best_y = votes, cx, cy
+    return best_x, best_y

@@ -1,0 +1,139 @@
+"""Pairing the frames of two streams by their stamps."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from trajsig_ros.trajectory.stamps import FROZEN_RUN, FrozenStamps, StampOrder
+
+QUEUE_SIZE = 10
+# Seconds: the tolerance until the frame rate is known, and the longest gap that is dropped frames.
+FIRST_TOLERANCE = 0.017
+MAX_DROPOUT = 5.0
+
+
+class Stamped(NamedTuple):
+    stamp: float
+    item: Any
+
+
+Pair = tuple[Stamped, Stamped]
+
+
+class Matcher(Protocol):
+    def add(self, side: int, frame: Stamped, tolerance: float) -> Pair | None:
+        """Match a frame with the nearest waiting one of the other side, or let it wait."""
+
+
+class NearestStamps:
+    """The policy of message_filters' ApproximateTimeSynchronizer, for where that is missing."""
+
+    def __init__(self) -> None:
+        self._waiting = [deque[Stamped](maxlen=QUEUE_SIZE) for _ in range(2)]
+
+    def add(self, side: int, frame: Stamped, tolerance: float) -> Pair | None:
+        others = self._waiting[1 - side]
+        gaps = [abs(other.stamp - frame.stamp) for other in others]
+        if not gaps or min(gaps) >= tolerance:
+            self._waiting[side].append(frame)
+            return None
+        for _ in range(gaps.index(min(gaps)) + 1):
+            other = others.popleft()
+        self._waiting[side].clear()
+        return (other, frame) if side else (frame, other)
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self.stamps = FrozenStamps()
+        self.order: StampOrder[Stamped] = StampOrder()
+        self.period = math.inf
+        self.newest = math.nan
+        self.count = 0
+        self._intervals: deque[float] = deque(maxlen=64)
+
+    def note(self, stamp: float) -> None:
+        """The period is a low quantile of the intervals, which dropped frames do not raise."""
+        if stamp > self.newest:
+            self._intervals.append(stamp - self.newest)
+            self.period = sorted(self._intervals)[len(self._intervals) // 4]
+        self.newest = stamp
+
+
+class Pairing:
+    """Gives pairs in rising time, and starts afresh when time jumps back.
+
+    Stamps pair within `max_offset` seconds or, if that is zero, within half a frame. If the stamps
+    of either stream never change, both are paired by arrival time.
+    """
+
+    def __init__(
+        self, max_offset: float = 0.0, new_matcher: Callable[[], Matcher] = NearestStamps
+    ) -> None:
+        self.pairs = 0
+        # Frames that are missing between the pairs, wherever they were lost.
+        self.dropped = 0
+        self.by_arrival = False
+        self._max_offset, self._new_matcher = max_offset, new_matcher
+        self._streams = (_Stream(), _Stream())
+        self._matcher = new_matcher()
+        self._last = (-math.inf, -math.inf)
+        self._opening: list[tuple[int, float, float, Any]] | None = []
+
+    @property
+    def received(self) -> tuple[int, int]:
+        return self._streams[0].count, self._streams[1].count
+
+    @property
+    def offset(self) -> float:
+        """How far the second stream's newest stamp is ahead of the first's."""
+        return self._streams[1].newest - self._streams[0].newest
+
+    def add(self, side: int, stamp: float, arrival: float, item: Any) -> list[Pair]:
+        self._streams[side].stamps.resolve(stamp, arrival)
+        self._streams[side].count += 1
+        if self._opening is None:
+            return self._admit(side, stamp, arrival, item)
+        # It takes a few frames to know whether stamps run, and the two clocks must not be mixed.
+        self._opening.append((side, stamp, arrival, item))
+        known = min(self.received) >= FROZEN_RUN or len(self._opening) >= 2 * QUEUE_SIZE
+        return self.finish() if known else []
+
+    def finish(self) -> list[Pair]:
+        opening, self._opening = self._opening or [], None
+        return [pair for entry in opening for pair in self._admit(*entry)]
+
+    def _admit(self, side: int, stamp: float, arrival: float, item: Any) -> list[Pair]:
+        if self.by_arrival != any(stream.stamps.frozen for stream in self._streams):
+            self.by_arrival = not self.by_arrival
+            for stream in self._streams:
+                stream.order = StampOrder()
+            self._restart()
+        stream, stamp = self._streams[side], arrival if self.by_arrival else stamp
+        restarted, frames = stream.order.admit(stamp, Stamped(stamp, item))
+        if restarted and stream.order.restarts > self._streams[1 - side].order.restarts:
+            self._restart()
+        pairs = []
+        for frame in frames:
+            stream.note(frame.stamp)
+            pair = self._matcher.add(side, frame, self._tolerance())
+            if pair and pair[0].stamp > self._last[0] and pair[1].stamp > self._last[1]:
+                self._count(pair)
+                pairs.append(pair)
+        return pairs
+
+    def _restart(self) -> None:
+        self._matcher = self._new_matcher()
+        self._last = (-math.inf, -math.inf)
+
+    def _tolerance(self) -> float:
+        period = min(stream.period for stream in self._streams)
+        return self._max_offset or (0.55 * period if period < math.inf else FIRST_TOLERANCE)
+
+    def _count(self, pair: Pair) -> None:
+        gap = pair[0].stamp - self._last[0]
+        if gap < MAX_DROPOUT:
+            self.dropped += max(round(gap / max(s.period for s in self._streams)) - 1, 0)
+        self.pairs += 1
+        self._last = pair[0].stamp, pair[1].stamp

@@ -1,0 +1,173 @@
+"""Pixel pairs to 3D points."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.tracking.camera import Camera
+from trajsig_ros.trajectory.types import Sample
+
+Pixel = tuple[float, float]
+Point = tuple[float, float, float]
+
+# Metres. A longer baseline is one in other units.
+MIN_BASELINE, MAX_BASELINE = 1e-3, 5.0
+# Seconds: stamps this close are the same moment, and frames further apart are not interpolated.
+SIMULTANEOUS = 2e-4
+MAX_INTERVAL = 0.25
+
+
+class StereoPair:
+    def __init__(self, left: Camera, right: Camera) -> None:
+        self.cameras = (left, right)
+        self._poses = [(tuple(c.centre.tolist()), c.rotation.tolist()) for c in self.cameras]
+        offset = right.centre - left.centre
+        baseline = float(np.linalg.norm(offset))
+        values = f"P[0,3] is {left.projection[0, 3]:g} left and {right.projection[0, 3]:g} right"
+        rule = (
+            f"the right one must be -fx * baseline, such as {-0.1 * right.projection[0, 0]:.1f} "
+            "for 0.1 m"
+        )
+        if baseline < MIN_BASELINE:
+            raise TrajsigError(
+                f"the stereo baseline is zero: {values}; {rule}. Calibrate the two as a pair"
+            )
+        if baseline > MAX_BASELINE:
+            raise TrajsigError(
+                f"the stereo baseline is {baseline:g}, too long for metres: {values}; "
+                "set calibration_scale, 0.001 for millimetres"
+            )
+        # Only a rectified pair has a left and a right; any other may stand as it likes.
+        if offset[0] < 0 and np.abs(offset[1:]).max() < 1e-9:
+            raise TrajsigError(
+                f"the stereo baseline has the wrong sign: {values}; {rule}. If the cameras were "
+                "swapped, swap them back and calibrate again"
+            )
+
+    def locate(self, left: Pixel, right: Pixel) -> tuple[Point, float] | None:
+        """The point that both see and its RMS reprojection error; None if the rays do not meet.
+
+        The point divides the rays' common normal so that both cameras see the same error.
+        """
+        seen = [c.normalised(*pixel) for c, pixel in zip(self.cameras, (left, right), strict=True)]
+        a, b = (
+            [row[0] * x + row[1] * y + row[2] for row in rotation]
+            for (x, y), (_, rotation) in zip(seen, self._poses, strict=True)
+        )
+        (p, _), (q, _) = self._poses
+        between = [q[0] - p[0], q[1] - p[1], q[2] - p[2]]
+        aa, ab, bb, ad, bd = _dot(a, a), _dot(a, b), _dot(b, b), _dot(a, between), _dot(b, between)
+        spread = aa * bb - ab * ab
+        if not spread > 1e-8:
+            return None
+        s, t = (ad * bb - bd * ab) / spread, (ad * ab - bd * aa) / spread
+        if min(s, t) <= 0:
+            return None
+        x, y, z = (((p[i] + s * a[i]) * t + (q[i] + t * b[i]) * s) / (s + t) for i in range(3))
+        squared = 0.0
+        for camera, (centre, rotation), (u, v) in zip(self.cameras, self._poses, seen, strict=True):
+            ray = [x - centre[0], y - centre[1], z - centre[2]]
+            across, down, ahead = (_dot(axis, ray) for axis in zip(*rotation, strict=True))
+            if ahead <= 0:
+                return None
+            squared += (camera.focal_length * math.hypot(across / ahead - u, down / ahead - v)) ** 2
+        return (x, y, z), math.sqrt(squared / 2)
+
+
+def _dot(a: "list[float] | tuple[float, ...]", b: list[float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@dataclass(frozen=True, eq=False)
+class PixelPairs:
+    """`pixels` is (targets, left and right, u and v) in the images as given; NaN if lost."""
+
+    stamps: tuple[float, float]
+    names: tuple[str, ...]
+    pixels: Floats
+    confidences: Floats
+    rectified: bool = False
+    frame: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Triangulated:
+    """`errors` has each point's reprojection error in pixels."""
+
+    sample: Sample
+    errors: Floats
+
+
+class Triangulator:
+    """The stage from pixel pairs to points.
+
+    If the cameras fire at different times, the later one's pixel is interpolated back to the
+    earlier stamp. Drivers that stamp on arrival make synchronised cameras look like that, so the
+    correction is left out while it fits the epipolar lines clearly worse.
+    """
+
+    def __init__(self, left: Camera, right: Camera) -> None:
+        self._cameras = (left, right)
+        self._pairs: dict[bool, StereoPair] = {False: StereoPair(left, right)}
+        self._recent: deque[PixelPairs] = deque(maxlen=3)
+        self._misfit_as_given = self._misfit_aligned = 0.0
+
+    def step(self, pairs: PixelPairs) -> list[Triangulated]:
+        if pairs.rectified not in self._pairs:
+            self._pairs[True] = StereoPair(*(camera.rectified for camera in self._cameras))
+        if self._recent and not _continues(self._recent[-1], pairs):
+            self._recent.clear()
+        self._recent.append(pairs)
+        fixes = [self._locate(pairs, index) for index in range(len(pairs.names))]
+        rows = np.array([(*fix[0], fix[1]) if fix else (np.nan,) * 4 for fix in fixes]).reshape(
+            -1, 4
+        )
+        sample = Sample(min(pairs.stamps), rows[:, :3], pairs.names, frame=pairs.frame)
+        return [Triangulated(sample, rows[:, 3])]
+
+    def advance(self, now: float) -> list[Triangulated]:
+        return []
+
+    def finish(self) -> list[Triangulated]:
+        self._recent.clear()
+        return []
+
+    def _locate(self, pairs: PixelPairs, index: int) -> tuple[Point, float] | None:
+        stereo, pixels = self._pairs[pairs.rectified], pairs.pixels[index].tolist()
+        if not math.isfinite(sum(pixels[0]) + sum(pixels[1])):
+            return None
+        as_given, offset = stereo.locate(*pixels), pairs.stamps[1] - pairs.stamps[0]
+        if abs(offset) <= SIMULTANEOUS:
+            return as_given
+        stamps_mislead = self._misfit_aligned > 2 * self._misfit_as_given + 0.1
+        later = int(offset > 0)
+        pixels[later] = self._pixel_at(min(pairs.stamps), later, index)
+        aligned = pixels[later] and stereo.locate(*pixels)
+        if as_given and aligned:
+            self._misfit_as_given = 0.995 * self._misfit_as_given + as_given[1] ** 2
+            self._misfit_aligned = 0.995 * self._misfit_aligned + aligned[1] ** 2
+        return as_given if stamps_mislead else aligned
+
+    def _pixel_at(self, stamp: float, side: int, index: int) -> Pixel | None:
+        """On the parabola, or else the line, through this camera's latest sightings."""
+        known = [
+            (pairs.stamps[side] - stamp, *pairs.pixels[index, side].tolist())
+            for pairs in self._recent
+            if not math.isnan(pairs.pixels[index, side, 0])
+        ]
+        if len(known) < 2:
+            return None
+        u = v = 0.0
+        for time, x, y in known:
+            weight = math.prod(other / (other - time) for other, _, _ in known if other != time)
+            u, v = u + weight * x, v + weight * y
+        return u, v
+
+
+def _continues(before: PixelPairs, after: PixelPairs) -> bool:
+    steps = [new - old for old, new in zip(before.stamps, after.stamps, strict=True)]
+    return before.names == after.names and min(steps) > 0 and max(steps) <= MAX_INTERVAL
