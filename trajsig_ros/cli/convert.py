@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
-from trajsig_ros.cli.options import add_input_options
+from trajsig_ros.cli.options import add_config_option, add_input_options
 from trajsig_ros.cli.output import emit
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.config import read_config
-from trajsig_ros.io.inputs import collect
 from trajsig_ros.io.labels import find_labels, label_file_of, write_labels
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.pipeline import open_samples
+from trajsig_ros.pipeline import read_recording
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -23,9 +22,11 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="a bag or a table")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT.csv", help="file to write"
+    )
     parser.add_argument("--orientations", action="store_true", help="add qx, qy, qz, qw columns")
-    parser.add_argument("--config", metavar="YAML", help="the nodes' settings, as for trajsig run")
+    add_config_option(parser)
     add_input_options(parser)
     add_label_options(parser)
 
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise TrajsigError(f"{output}: is the input; choose another name")
     config = read_config(arguments.config) if arguments.config else None
     with about(source):
-        whole = collect(open_samples(source, arguments.topics or (), config))
+        whole = read_recording(source, arguments.topics or (), config)
         trajectory = _chosen(whole, arguments.points, arguments.origin)
     write_csv(output, trajectory, arguments.orientations)
     missing = int((~np.isfinite(trajectory.positions).all(axis=2)).sum())
@@ -74,7 +75,7 @@ def _write_labels(arguments: argparse.Namespace, whole: Trajectory) -> str | Non
         labels = find_labels(source, label_file_of(source), label_source(arguments))
         if labels is None:
             return None
-        write_labels(target, labels.placed(float(whole.times[0]), float(whole.times.max())))
+        write_labels(target, labels.placed(whole))
     except TrajsigError as error:
         logger.warning("the labels were not converted: %s", error)
         return None

@@ -43,6 +43,10 @@ class Matching:
         """From each gesture's action time, or else its end, to the decision."""
         return [event.stamp - due(segment) for segment, event in self.hits]
 
+    @property
+    def mistakes(self) -> tuple[Segment | Event, ...]:
+        return (*self.misses, *self.false_alarms)
+
     def of_label(self, label: str) -> "Matching":
         return Matching(
             tuple(hit for hit in self.hits if hit[0].label == label),

@@ -16,8 +16,9 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.definitions import recorded_types, standard_types
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.paths import in_natural_order, is_bag, storage_files
-from trajsig_ros.io.salvage import Channel, zstd
-from trajsig_ros.io.storage import ZSTD_MAGIC, StorageFile
+from trajsig_ros.io.progress import progress
+from trajsig_ros.io.salvage import Channel
+from trajsig_ros.io.storage import StorageFile
 
 __all__ = ["Bag", "Message", "Topic", "is_bag"]
 
@@ -83,7 +84,9 @@ class Bag(ExitStack):
         topics = {self.topic(name).name for name in names}
         header_time = {topic: self._has_header_time(topic) for topic in sorted(topics)}
         failures: Counter[str] = Counter()
-        for topic, time, data in self._decoded(topics, failures):
+        total = sum(self.topics[topic].count for topic in topics)
+        decoded = progress(self._decoded(topics, failures), total, self.path.name, "messages")
+        for topic, time, data in decoded:
             stamp = seconds(data.header.stamp) if header_time[topic] else time
             yield Message(topic, time, stamp, data)
         for topic, count in failures.items():
@@ -93,6 +96,16 @@ class Bag(ExitStack):
                     "or the bag has no usable definition of their type"
                 )
             logger.warning("%s: skipped %d damaged messages on %s", self.path, count, topic)
+
+    def serialized(self, names: Iterable[str]) -> Iterator[tuple[str, float, bytes]]:
+        """Topic, record time and CDR bytes, as ROS 2 publishes them."""
+        topics = {self.topic(name).name for name in names}
+        for file in self._files:
+            for channel, time, raw in file.records(topics):
+                if file.ros1:
+                    types = recorded_types(channel.type, channel.definition)
+                    raw = bytes(types.ros1_to_cdr(raw, channel.type))
+                yield channel.topic, time / 10**9, raw
 
     def header_offset(self) -> float:
         """Header time less record time, where the sensors run on a clock of their own; else 0."""
@@ -120,8 +133,6 @@ class Bag(ExitStack):
     def _decode(self, channel: Channel, raw: bytes, ros1: bool) -> Any:
         if channel.type != self.topics[channel.topic].type:
             raise TypeError("the topic has changed its type")
-        if not ros1 and raw[:4] == ZSTD_MAGIC:
-            raw = zstd.decompress(raw)
         if decode := self._decoders.get(channel[:2]):
             return decode(raw)
         for decode in _possible_decoders(channel, ros1):

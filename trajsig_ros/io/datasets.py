@@ -8,8 +8,9 @@ from pathlib import Path
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.inputs import read_trajectory
-from trajsig_ros.io.labels import LabelSource, find_labels, label_file_of, label_files
+from trajsig_ros.io.labels import Labels, LabelSource, find_labels, label_file_of, label_files
 from trajsig_ros.io.paths import TABLE_SUFFIXES, in_natural_order, is_bag
+from trajsig_ros.io.progress import progress
 from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -41,6 +42,13 @@ class Entry:
     def subject(self, cut: bool) -> str:
         return "/".join(self.folders[cut:][:1])
 
+    def recording(self, trajectory: Trajectory, labels: Labels | None) -> Recording:
+        if labels is None:
+            return Recording.of_gesture(
+                self.name, trajectory, self.folder_label, self.subject(True)
+            )
+        return Recording(self.name, trajectory, labels.placed(trajectory), self.subject(False))
+
 
 def is_archive(path: str | Path) -> bool:
     return Path(path).suffix.lower() == ".npz"
@@ -57,19 +65,14 @@ def read_dataset(
     if is_archive(path):
         return read_archive(path, split)
     recordings = []
-    for entry in find_entries(path, split):
+    entries = find_entries(path, split)
+    for entry in progress(entries, len(entries), "reading", "recordings"):
         with about(entry.path):
             own = find_labels(entry.path, entry.label_file, labels or LabelSource())
             if own is None and not entry.folder_label:
                 logger.warning("%s: left out: it has no label file or label topic", entry.path)
                 continue
-            trajectory = read(entry.path, topics)
-            if own is None:
-                label, subject = entry.folder_label, entry.subject(cut=True)
-                recordings.append(Recording.of_gesture(entry.name, trajectory, label, subject))
-            else:
-                segments = own.placed(float(trajectory.times[0]), float(trajectory.times.max()))
-                recordings.append(Recording(entry.name, trajectory, segments, entry.subject(False)))
+            recordings.append(entry.recording(read(entry.path, topics), own))
     if not recordings:
         raise TrajsigError(
             f"{path}: no labelled recordings; use one subfolder a label, or put NAME.labels.csv "

@@ -1,6 +1,5 @@
 """What was done when: from a label file beside a recording, or from a topic in a bag."""
 
-import logging
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -24,8 +23,7 @@ from trajsig_ros.io.paths import bare_name, is_bag
 from trajsig_ros.io.table_formats import SECONDS, is_units, per_unit, with_units
 from trajsig_ros.io.tables import write_rows
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Segment
-
-logger = logging.getLogger(__name__)
+from trajsig_ros.trajectory.types import Trajectory
 
 LABEL_FILE = re.compile(r"(.+)\.labels\.(csv|tsv|txt)", re.IGNORECASE)
 _STRING_TYPE = "std_msgs/msg/String"
@@ -53,25 +51,27 @@ class Labels:
     segments: tuple[Segment, ...]
     from_start: bool = False
 
-    def placed(self, start: float, end: float) -> tuple[Segment, ...]:
-        """In the time of a recording that runs from `start` to `end`."""
-        shift = start if self.from_start else 0.0
-        segments = tuple(
-            Segment(
-                s.start + shift,
-                s.end + shift,
-                s.label,
-                None if s.action is None else s.action + shift,
-            )
+    def placed(self, trajectory: Trajectory) -> tuple[Segment, ...]:
+        """In the time of this recording."""
+        self.check_overlap(float(trajectory.times[0]), float(trajectory.times.max()))
+        return self.shifted(float(trajectory.times[0]))
+
+    def shifted(self, start: float) -> tuple[Segment, ...]:
+        """In the time of a recording whose first sample is at `start`."""
+        by = start if self.from_start else 0.0
+        return tuple(
+            Segment(s.start + by, s.end + by, s.label, None if s.action is None else s.action + by)
             for s in self.segments
         )
+
+    def check_overlap(self, start: float, end: float) -> None:
+        segments = self.shifted(start)
         if segments and all(s.end < start or s.start > end for s in segments):
             raise TrajsigError(
                 f"the labels run from {min(s.start for s in segments):.3f} to "
                 f"{max(s.end for s in segments):.3f} s but the recording from {start:.3f} to "
-                f"{end:.3f} s; for labels counted from its start, use --labels-from-start"
+                f"{end:.3f} s; use --labels-from-start only for labels counted from its start"
             )
-        return segments
 
 
 def find_labels(recording: Path, label_file: Path | None, source: LabelSource) -> Labels | None:

@@ -14,13 +14,21 @@ from typing import Any
 from rosbags import rosbag1, rosbag2
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.salvage import Channel, Record, scan_mcap, scan_ros1, scan_sqlite, zstd
+from trajsig_ros.io.salvage import (
+    MAX_RECORD_BYTES,
+    Channel,
+    Record,
+    scan_mcap,
+    scan_ros1,
+    scan_sqlite,
+    zstd,
+)
 
 logger = logging.getLogger(__name__)
 
 _SCANS = {".bag": scan_ros1, ".mcap": scan_mcap, ".db3": scan_sqlite}
 _MAGIC = {b"#ROSBAG": ".bag", b"\x89MCAP0\r": ".mcap", b"SQLite ": ".db3"}
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class StorageFile:
@@ -41,6 +49,14 @@ class StorageFile:
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """The messages of these topics, with a warning if there are fewer than declared."""
+        for channel, time, data in self._stored(topics):
+            if not self.ros1 and isinstance(data, bytes) and data.startswith(_ZSTD_MAGIC):
+                # One that is damaged stays as it is, and is counted when it fails to decode.
+                with suppress(zstd.ZstdError):
+                    data = zstd.ZstdDecompressor().decompress(data, MAX_RECORD_BYTES)
+            yield channel, time, data
+
+    def _stored(self, topics: Collection[str]) -> Iterator[Record]:
         declared = sum(count for channel, count in self.counts.items() if channel.topic in topics)
         read, cause = 0, "its index is wrong"
         if self._reader and declared:
@@ -66,7 +82,7 @@ class StorageFile:
         """The file itself if rosbags can open it where it is, else a stand-in; and its kind."""
         with path.open("rb") as file:
             magic = file.read(7)
-        if magic.startswith(ZSTD_MAGIC):
+        if magic.startswith(_ZSTD_MAGIC):
             plain = self._scratch() / path.stem
             # What comes before the damage is kept, and then found to lack its index.
             damage = suppress(EOFError, zstd.ZstdError)

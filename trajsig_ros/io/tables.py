@@ -28,6 +28,7 @@ from trajsig_ros.io.cells import (
 from trajsig_ros.io.limits import MAX_POSITIONS, check_size
 from trajsig_ros.io.merging import SampleMerger
 from trajsig_ros.io.messages import point_name
+from trajsig_ros.io.progress import progress
 from trajsig_ros.io.table_formats import UNTITLED, Layout, PointColumns, find_layout, is_units
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -194,7 +195,7 @@ def _numbers(
 ) -> Iterator[list[float]]:
     pick, time = itemgetter(*used), used.index(layout.time.index)
     skipped, first_skipped, short = 0, 0, 0
-    for line, cells in rows:
+    for line, cells in progress(rows, None, Path(path).name, "rows"):
         short = line if len(cells) <= used[-1] else 0
         if short:
             cells += [""] * (layout.width - len(cells))

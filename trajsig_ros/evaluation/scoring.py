@@ -1,0 +1,171 @@
+"""One recording against one model or reference."""
+
+import logging
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, chain
+from typing import cast
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.evaluation.metrics import match_events
+from trajsig_ros.evaluation.results import CutResult, ModelResults, StreamResult, sketch
+from trajsig_ros.io.labels import Labels
+from trajsig_ros.recognition.model import GestureModel
+from trajsig_ros.recognition.recognizer import Gesture, Recognizer, RecognizerSettings, replay
+from trajsig_ros.trajectory.recording import Recording, Segment
+from trajsig_ros.trajectory.types import Sample, Trajectory
+
+logger = logging.getLogger(__name__)
+
+# How much of the stream (s) is kept for drawing an event.
+RECENT_SECONDS = 15.0
+
+
+def score_cut(model: GestureModel, gesture: Recording, sensitivity: float) -> CutResult:
+    label = gesture.segments[0].label
+    found = model.classify(gesture.trajectory, sensitivity)
+    return CutResult(
+        gesture.name,
+        gesture.subject,
+        label,
+        found.label,
+        found.confidence,
+        found.accepted,
+        label in model.labels,
+        sketch(gesture.trajectory, model.preprocessing),
+    )
+
+
+def score_labelled_part(model: GestureModel, gesture: Recording, sensitivity: float) -> CutResult:
+    """A gesture within a stream counts as wrong if, say, nothing was tracked during it."""
+    try:
+        return score_cut(model, gesture, sensitivity)
+    except TrajsigError as error:
+        logger.warning("%s: counted as wrong: %s", gesture.name, error)
+        label = gesture.segments[0].label
+        return CutResult(
+            gesture.name, gesture.subject, label, "", 0.0, False, label in model.labels
+        )
+
+
+def score_stream(
+    model: GestureModel,
+    settings: RecognizerSettings,
+    name: str,
+    subject: str,
+    samples: Iterable[Sample],
+    labels: Labels,
+    curve: Sequence[float] = (),
+) -> ModelResults:
+    """Replay the samples, and classify each labelled gesture by itself, in one pass.
+
+    Only the last seconds are kept, so memory does not grow with the recording's length.
+    """
+    results = ModelResults(name)
+    samples = iter(samples)
+    if (first := next(samples, None)) is None:
+        raise TrajsigError("it holds no samples")
+    segments = labels.shifted(first.stamp)
+    window = _Window([segment for segment in segments if segment.label in model.labels])
+    sketches = {}
+
+    def watched() -> Iterator[Sample]:
+        for sample in chain([first], samples, [None]):
+            for segment, cut in window.passed(sample):
+                title = f"{name} at {segment.start - first.stamp:.1f} s"
+                gesture = Recording(title, cut, (segment,), subject)
+                results.cuts.append(score_labelled_part(model, gesture, settings.sensitivity))
+                sketches[segment.start, segment.end] = results.cuts[-1].sketch
+            if sample:
+                yield sample
+
+    panel = _Panel(model, settings, curve)
+    events = []
+    for event in replay(cast(Recognizer, panel), watched()):
+        events.append(event)
+        path = window.between(event.start, event.end)
+        sketches.setdefault((event.start, event.end), sketch(path, model.preprocessing))
+    labels.check_overlap(first.stamp, window.newest)
+    if restarts := panel.main.order.restarts:
+        logger.warning("%s: time jumps back %d time(s); labels match one pass only", name, restarts)
+    duration = window.newest - first.stamp
+    matching = match_events(segments, events, model.labels, duration)
+    matchings = {
+        level: match_events(segments, found, model.labels, duration)
+        for level, (_, found) in panel.others.items()
+    }
+    results.streams.append(
+        StreamResult(
+            name,
+            subject,
+            first.stamp,
+            window.newest,
+            matching,
+            tuple(segment for segment in segments if segment.label not in model.labels),
+            {**matchings, settings.sensitivity: matching} if curve else {},
+            {(m.start, m.end): sketches.get((m.start, m.end)) for m in matching.mistakes},
+        )
+    )
+    return results
+
+
+class _Panel:
+    """Acts as one recogniser, and keeps what others of different sensitivity find meanwhile."""
+
+    def __init__(self, model: GestureModel, settings: RecognizerSettings, curve: Sequence[float]):
+        self.model = model
+        self.main = Recognizer(model, settings)
+        self.others: dict[float, tuple[Recognizer, list[Gesture]]] = {
+            level: (Recognizer(model, replace(settings, sensitivity=level)), [])
+            for level in curve
+            if level != settings.sensitivity
+        }
+
+    def step(self, sample: Sample) -> list[Gesture]:
+        for recognizer, found in self.others.values():
+            found += recognizer.step(sample)
+        return self.main.step(sample)
+
+    def advance(self, now: float) -> list[Gesture]:
+        for recognizer, found in self.others.values():
+            found += recognizer.advance(now)
+        return self.main.advance(now)
+
+    def finish(self) -> list[Gesture]:
+        for recognizer, found in self.others.values():
+            found += recognizer.finish()
+        return self.main.finish()
+
+
+class _Window:
+    """The recent samples, and those of labelled gestures that are under way."""
+
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self.newest = -math.inf
+        self._samples: deque[Sample] = deque()
+        self._waiting = sorted(segments, key=lambda segment: -segment.end)
+        self._earliest = list(accumulate((s.start for s in self._waiting), min, initial=math.inf))
+
+    def passed(self, sample: Sample | None) -> Iterator[tuple[Segment, Trajectory]]:
+        """Take the next sample, or None at the end. Gives the gestures that are now complete."""
+        now = math.inf
+        if sample:
+            # One stamp far ahead must not end every gesture, so time is the lower of two.
+            now = min(sample.stamp, self._samples[-1].stamp) if self._samples else sample.stamp
+            self._samples.append(sample)
+            self.newest = max(self.newest, now)
+        elif self._samples:
+            self.newest = max(self.newest, self._samples[-1].stamp)
+        while self._waiting and self._waiting[-1].end < now:
+            segment = self._waiting.pop()
+            yield segment, self.between(segment.start, segment.end)
+        needed = min(now - RECENT_SECONDS, self._earliest[len(self._waiting)])
+        while sample and not needed <= self._samples[0].stamp <= self.newest + RECENT_SECONDS:
+            if len(self._samples) == 1:
+                break
+            self._samples.popleft()
+
+    def between(self, start: float, end: float) -> Trajectory:
+        return Trajectory.from_samples(s for s in self._samples if start <= s.stamp <= end)
