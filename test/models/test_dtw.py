@@ -62,7 +62,7 @@ def test_templates_of_any_lengths_equal_single_pairs():
     templates = Templates.of(sequences)
     expected = [warp(query, sequence).distance for sequence in sequences]
     assert templates.distances(query) == pytest.approx(expected, rel=1e-5)
-    np.testing.assert_allclose(templates[40], sequences[40], rtol=1e-6)
+    np.testing.assert_allclose(list(templates)[40], sequences[40], rtol=1e-6)
 
 
 @given(seeds, st.integers(1, 5), st.integers(0, 5))

@@ -8,7 +8,7 @@ runs from corner to corner, so there is a path however unequal the lengths are.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -98,9 +98,9 @@ class Templates:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def __getitem__(self, index: int) -> Floats:
-        group, lane = divmod(range(len(self))[index], LANES)
-        return self.packed[group, :, : self.lengths[index], lane].T.astype(np.float64)
+    def __iter__(self) -> Iterator[Floats]:
+        for index, length in enumerate(self.lengths):
+            yield self.packed[index // LANES, :, :length, index % LANES].T.astype(np.float64)
 
     def distances(self, query: Floats, band: float = 1.0) -> Floats:
         """`warp(query, template, band).distance` for each template."""

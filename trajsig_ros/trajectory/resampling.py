@@ -44,3 +44,11 @@ def interpolate(knots: Floats, values: Floats, targets: Floats) -> Floats:
 def resample(knots: Floats, values: Floats, count: int) -> Floats:
     """`count` rows, evenly spaced in `knots`: times, or `arc_length(values)`."""
     return interpolate(knots, values, np.linspace(knots[0], knots[-1], count))
+
+
+def to_length(sequence: Floats, frames: int) -> Floats:
+    """A (frames, features) sequence stretched or squeezed to this many frames."""
+    if len(sequence) == frames:
+        return sequence
+    rows = np.arange(len(sequence), dtype=np.float64)
+    return resample(rows, np.ascontiguousarray(sequence, np.float64), frames)

@@ -1,18 +1,87 @@
-"""Smoothers (Wu and Li 2009, section 2.2)."""
+"""Smoothers (Wu and Li 2009, section 2.2). Both work in time, so any sampling gives one curve."""
+
+from functools import cache
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import compiled
 
-SMOOTHERS = ("moving-average", "none")
+SMOOTHERS = ("moving-average", "wavelet", "none")
+WAVELET, WAVELET_LEVEL = "db5", 3
 
 
 def smooth(times: Floats, positions: Floats, smoother: str, window: float) -> Floats:
     """Smooth gapless (samples, points, 3) positions over about `window` seconds."""
     if smoother == "none":
         return positions
+    if smoother == "wavelet":
+        return wavelet_approximation(times, positions, window)
     return moving_average(times, positions, window)
+
+
+def smoother_reach(smoother: str, window: float) -> float:
+    """How far from a sample `smooth` looks (s), which is its lag on a stream."""
+    if smoother == "wavelet":
+        return window * float(_wavelet_kernel(WAVELET, WAVELET_LEVEL)[0][-1])
+    return 0.0 if smoother == "none" else window / 2
+
+
+def wavelet_approximation(
+    times: Floats,
+    positions: Floats,
+    window: float,
+    wavelet: str = WAVELET,
+    level: int = WAVELET_LEVEL,
+) -> Floats:
+    """The approximation at this `level`, on a grid with 2**level steps to a `window`.
+
+    It is the stationary transform's, the mean over all shifts of the grid, so it does not depend
+    on when a recording starts. Unlike a moving average it does not shrink slow curves.
+    """
+    if len(times) < 3 or window < 1e-6:
+        return positions
+    offsets, weights = _wavelet_kernel(wavelet, level)
+    elapsed, values = times - times[0], positions.reshape(len(times), -1)
+    line = values[0] + np.outer(elapsed / elapsed[-1], values[-1] - values[0])
+    filtered = _filter_integral(elapsed, values - line, offsets * window, weights / window)
+    return (line + filtered).reshape(positions.shape)
+
+
+@cache
+def _wavelet_kernel(wavelet: str, level: int) -> tuple[Floats, Floats]:
+    """The edges of the grid's steps, in windows, and the weight of the curve's integral at each."""
+    import pywt
+
+    scaling = pywt.upcoef("a", [1.0], wavelet, level=level)
+    edges = np.arange(2 * len(scaling)) - len(scaling) + 0.5
+    return edges / 2**level, -np.diff(np.correlate(scaling, scaling, "full"), prepend=0, append=0)
+
+
+@compiled
+def _filter_integral(elapsed: Floats, values: Floats, offsets: Floats, weights: Floats) -> Floats:
+    """Weighted sums of the integral of a polyline that ends at zero, continued as an odd wave."""
+    area, result = np.zeros(values.shape), np.zeros(values.shape)
+    for i in range(1, len(elapsed)):
+        for c in range(values.shape[1]):
+            height = 0.5 * (values[i, c] + values[i - 1, c])
+            area[i, c] = area[i - 1, c] + height * (elapsed[i] - elapsed[i - 1])
+    span, k = elapsed[-1], 0
+    for tap in range(len(offsets)):
+        for i in range(len(elapsed)):
+            time = elapsed[i] + offsets[tap]
+            if not 0 <= time <= span:
+                time = span - abs(time % (2 * span) - span)
+            while k > 0 and elapsed[k] > time:
+                k -= 1
+            while k < len(elapsed) - 2 and elapsed[k + 1] < time:
+                k += 1
+            into = time - elapsed[k]
+            share = 0.5 * into / (elapsed[k + 1] - elapsed[k])
+            for c in range(values.shape[1]):
+                height = values[k, c] + share * (values[k + 1, c] - values[k, c])
+                result[i, c] += weights[tap] * (area[k, c] + into * height)
+    return result
 
 
 @compiled

@@ -1,0 +1,118 @@
+"""Local reference frames and the descriptor built on them (Shao et al. 2018, section II)."""
+
+import math
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats, Ints, check_shape
+from trajsig_ros.compiled import compiled
+from trajsig_ros.descriptors.blurred import digitise, key_points, maximal_segments
+from trajsig_ros.trajectory.resampling import arc_length, resample
+from trajsig_ros.trajectory.types import Trajectory
+
+LRFB_COLUMNS = ("q_w", "q_x", "q_y", "q_z", "v_x", "v_y", "v_z")
+LRFB_WIDTH = len(LRFB_COLUMNS)
+# Widths of a blurred segment, in cells: the paper's, and one that classifies better.
+PAPER_WIDTH, CLASSIFIER_WIDTH = 8.0, 30.0
+FRAMES = 64
+# Frames are even in distance to this power times time to the rest, so that rests shrink.
+PACE = 0.3
+
+
+def lrfb(
+    times: Floats,
+    xyz: Floats,
+    view_invariant: bool = False,
+    width: float = PAPER_WIDTH,
+    cell: float | None = None,
+    horizon: float = math.inf,
+    nearest: bool = False,
+) -> Floats:
+    """(samples, 7): the frame's rotation since the sample before, and the root velocity (eq. 4).
+
+    The rotation is a quaternion w, x, y, z. The velocity is the paper's Rᵀv, which keeps the
+    direction of travel, or if `view_invariant` Fᵀv. For `cell` see `digitise`, and for `nearest`
+    `key_points`; no key point is further than `horizon` seconds from its sample.
+    """
+    check_shape("positions", xyz, len(times), 3)
+    left, right = key_points(maximal_segments(digitise(xyz, cell), width), nearest)
+    if horizon < math.inf:
+        rows = np.arange(len(times))
+        left = np.maximum(left, np.minimum(times.searchsorted(times - horizon), rows - 1))
+        right = np.minimum(right, np.maximum(times.searchsorted(times + horizon) - 1, rows + 1))
+    return _of_frames(local_frames(xyz, left, right), root_velocity(times, xyz), view_invariant)
+
+
+def describe_lrfb(
+    trajectory: Trajectory,
+    view_invariant: bool = False,
+    width: float = CLASSIFIER_WIDTH,
+    pace: float = PACE,
+    nearest: bool = False,
+) -> Floats:
+    """(FRAMES, 7 * points): each point's LRFb, for a motion of unit size and duration."""
+    positions = trajectory.positions - trajectory.positions[0]
+    steps = np.diff(arc_length(positions)) ** pace * np.diff(trajectory.times) ** (1 - pace)
+    even = resample(np.append(0.0, steps.cumsum()), positions, FRAMES)
+    even /= max(math.sqrt(even.var(axis=0).sum()), 1e-9)
+    times = np.linspace(0.0, 1.0, FRAMES)
+    curves = even.transpose(1, 0, 2)
+    return np.hstack([lrfb(times, xyz, view_invariant, width, nearest=nearest) for xyz in curves])
+
+
+def local_frames(xyz: Floats, left: Ints, right: Ints) -> Floats:
+    """(samples, 3, 3) with columns t, n, b: the frames of the circles through the key points.
+
+    Three points in a line define none, and their frame is zero.
+    """
+    return _local_frames(np.ascontiguousarray(xyz), xyz[left], xyz[right])
+
+
+def root_velocity(times: Floats, xyz: Floats) -> Floats:
+    """Eq. 5, with the velocity since the sample before; the first sample takes the second's."""
+    velocity = np.zeros(xyz.shape)
+    velocity[1:] = np.diff(xyz, axis=0) / np.diff(times)[:, None]
+    velocity[0] = velocity[min(1, len(xyz) - 1)]
+    return velocity / np.maximum((velocity**2).sum(axis=1, keepdims=True), 1e-30) ** 0.25
+
+
+def _of_frames(frames: Floats, velocity: Floats, view_invariant: bool) -> Floats:
+    """Eqs. 6-8. Where either of two frames is undefined, there is no rotation between them."""
+    from scipy.spatial.transform import Rotation
+
+    defined = np.abs(frames).sum(axis=(1, 2)) > 0
+    rotations = np.empty(frames.shape)
+    rotations[1:] = frames[:-1].transpose(0, 2, 1) @ frames[1:]
+    rotations[0] = rotations[1:][~(defined[1:] & defined[:-1])] = np.eye(3)
+    local = (velocity[:, None] @ (frames if view_invariant else rotations))[:, 0]
+    if view_invariant:
+        local[~defined, 0] = np.linalg.norm(velocity[~defined], axis=1)
+    quaternions = Rotation.from_matrix(rotations).as_quat(canonical=True)
+    return np.hstack([quaternions[:, [3, 0, 1, 2]], local])
+
+
+@compiled
+def _local_frames(xyz: Floats, left: Floats, right: Floats) -> Floats:
+    frames = np.zeros((len(xyz), 3, 3))
+    before, after = np.empty(3), np.empty(3)
+    for i in range(len(xyz)):
+        behind = ahead = tangent = binormal = 0.0
+        for k in range(3):
+            before[k], after[k] = xyz[i, k] - left[i, k], right[i, k] - xyz[i, k]
+            behind += before[k] ** 2
+            ahead += after[k] ** 2
+        frame = frames[i]
+        for k in range(3):
+            y, z = (k + 1) % 3, (k + 2) % 3
+            frame[k, 0] = ahead * before[k] + behind * after[k]
+            frame[k, 2] = before[y] * after[z] - before[z] * after[y]
+            tangent += frame[k, 0] ** 2
+            binormal += frame[k, 2] ** 2
+        defined = binormal > 1e-12 * behind * ahead and min(behind, ahead) > 1e-20
+        for k in range(3):
+            frame[k, 0] = frame[k, 0] / np.sqrt(tangent) if defined else 0.0
+            frame[k, 2] = frame[k, 2] / np.sqrt(binormal) if defined else 0.0
+        for k in range(3):
+            y, z = (k + 1) % 3, (k + 2) % 3
+            frame[k, 1] = frame[y, 2] * frame[z, 0] - frame[z, 2] * frame[y, 0]
+    return frames

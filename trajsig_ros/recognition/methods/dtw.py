@@ -1,0 +1,83 @@
+"""Solution 1: the nearest template under dynamic time warping (Wu and Li 2009, section 4.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats, Ints, check_shape
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.models.dtw import Templates, match_occluded
+from trajsig_ros.recognition.methods.gmm_bayes import class_mixtures
+from trajsig_ros.recognition.methods.standardising import Standardiser
+from trajsig_ros.trajectory.resampling import to_length
+
+FRAMES = 50
+BAND = 0.2
+# Matching time grows with the templates, so a larger class keeps this many, evenly through it.
+MOST_TEMPLATES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class NearestWarp:
+    """`NearestWarp()` is an empty database; it needs no training, only examples to be added."""
+
+    templates: Templates | None = None
+    classes: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    standardiser: Standardiser | None = None
+
+    def __post_init__(self) -> None:
+        check_shape("the templates' classes", self.classes, len(self.templates or ()))
+        if self.classes.dtype.kind != "i" or self.classes.min(initial=0) < 0:
+            raise TrajsigError("the templates' classes must be 0, 1, ...")
+
+    @classmethod
+    def fit(
+        cls,
+        descriptions: Sequence[Floats],
+        classes: Ints,
+        blocks: Sequence[int],
+        generalise: bool = False,
+    ) -> "NearestWarp":
+        """Keep the examples or, to `generalise`, one GMR reference a class (section 5.4)."""
+        standardiser = Standardiser.fit(descriptions, blocks)
+        templates, owners = [], []
+        for label, group in enumerate(standardiser.by_class(descriptions, classes)):
+            if generalise:
+                times = np.linspace(0.0, 1.0, FRAMES)
+                kept = [np.hstack([m.regress(times).mean for m in class_mixtures(group, blocks)])]
+            else:
+                rows = np.linspace(0, len(group) - 1, min(len(group), MOST_TEMPLATES))
+                kept = [to_length(group[round(row)], FRAMES) for row in rows]
+            templates += kept
+            owners += [label] * len(kept)
+        return cls(Templates.of(templates), np.array(owners), standardiser)
+
+    def with_example(self, description: Floats, label: int) -> "NearestWarp":
+        """This database with one more template, of an old class or a new one."""
+        known = list(self.templates or ())
+        templates = Templates.of([*known, to_length(self._standard(description), FRAMES)])
+        return replace(self, templates=templates, classes=np.append(self.classes, label))
+
+    def scores(self, description: Floats) -> Floats:
+        """Minus the root mean square difference from each class's nearest template."""
+        if self.templates is None:
+            return np.zeros(0)
+        query = to_length(self._standard(description), FRAMES)
+        return self._best(self.templates.distances(query, BAND) / np.sqrt(query.size))
+
+    def occluded_scores(self, description: Floats, seen: float) -> Floats:
+        """`scores` by minimal variance matching, when only the share `seen` was in view."""
+        if not 0 < seen <= 1:
+            raise TrajsigError(f"the share that was seen must be above 0 and at most 1, not {seen}")
+        query = to_length(self._standard(description), max(round(seen * FRAMES), 1))
+        distances = [match_occluded(query, template).distance for template in self.templates or ()]
+        return self._best(np.array(distances) / np.sqrt(query.size))
+
+    def _standard(self, description: Floats) -> Floats:
+        return self.standardiser(description) if self.standardiser else description
+
+    def _best(self, distances: Floats) -> Floats:
+        scores = np.full(self.classes.max(initial=-1) + 1, -np.inf)
+        np.maximum.at(scores, self.classes, -distances)
+        return scores
