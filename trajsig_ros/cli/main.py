@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from trajsig_ros.cli.output import complain
 from trajsig_ros.errors import TrajsigError
 
 # Each has a module of its name here, with add_arguments(parser) and run(arguments) -> exit status.
@@ -56,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (TrajsigError, OSError) as error:
-        print(f"trajsig: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        complain(error)
         return 1
     except KeyboardInterrupt:
         return 130

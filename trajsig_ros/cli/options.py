@@ -40,6 +40,19 @@ def add_preprocessing_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_split_option(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--split",
+        choices=("train", "test", "all"),
+        default=default,
+        help=f"the part of a data set that has splits (default {default})",
+    )
+
+
+def add_config_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="YAML", help="the nodes' settings, to act as they do")
+
+
 def given(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that the user gave, for `Settings.from_mapping`."""
     return {name: value for name, value in vars(arguments).items() if value is not None}

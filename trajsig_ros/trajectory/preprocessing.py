@@ -68,6 +68,10 @@ class Preprocessing(Settings):
         """Choose, clean and smooth. The result has rising times and finite positions."""
         if len(raw) == 0:
             raise TrajsigError("the trajectory is empty")
-        whole = clean(self.choose(raw))
+        return self.cleaned(self.choose(raw))
+
+    def cleaned(self, chosen: Trajectory) -> Trajectory:
+        """Clean and smooth points that are already chosen."""
+        whole = clean(chosen)
         positions = smooth(whole.times, whole.positions, self.smoothing, self.smoothing_window)
         return Trajectory(whole.times, positions, whole.names, whole.orientations, whole.frame)

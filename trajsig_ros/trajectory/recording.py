@@ -1,8 +1,9 @@
 """A trajectory with what is known about it: the unit of every data set."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from trajsig_ros.errors import TrajsigError
 from trajsig_ros.trajectory.types import Trajectory
 
 BACKGROUND_LABEL = "none"
@@ -43,3 +44,17 @@ def cut_gestures(recordings: Iterable[Recording]) -> Iterator[Recording]:
             name = recording.name if len(recording.segments) == 1 else f"{recording.name}#{number}"
             cut = recording.trajectory.between(segment.start, segment.end)
             yield Recording(name, cut, (segment,), recording.subject, recording.correct)
+
+
+def with_labels(recordings: Sequence[Recording], labels: Collection[str]) -> list[Recording]:
+    """Without the other gestures' labels, and without recordings that hold only other gestures."""
+    present = {segment.label for recording in recordings for segment in recording.segments}
+    if missing := set(labels) - present:
+        raise TrajsigError(f"no gesture {min(missing)!r}; there are {', '.join(sorted(present))}")
+    wanted = {*labels, BACKGROUND_LABEL}
+    return [
+        replace(recording, segments=kept)
+        for recording in recordings
+        if (kept := tuple(s for s in recording.segments if s.label in wanted))
+        or not recording.segments
+    ]

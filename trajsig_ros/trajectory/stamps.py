@@ -17,6 +17,10 @@ class StampOrder(Generic[Item]):
     def __init__(self) -> None:
         self.dropped = 0
         self.restarts = 0
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Forget the time, but not the counts."""
         self._newest = -math.inf
         self._behind: list[tuple[float, Item]] = []
 

@@ -1,0 +1,34 @@
+"""trajsig classify"""
+
+import argparse
+from dataclasses import asdict
+
+from trajsig_ros.cli.model_input import add_model_arguments, for_each_input, load_model
+from trajsig_ros.cli.output import emit
+from trajsig_ros.errors import about
+from trajsig_ros.io.archive import read_archive
+from trajsig_ros.io.datasets import is_archive
+from trajsig_ros.pipeline import read_recording
+from trajsig_ros.trajectory.recording import Recording, cut_gestures
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser, "files of one gesture each, folders of them, or archives")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    model, settings, config = load_model(arguments)
+
+    def classify(path: str) -> None:
+        if is_archive(path):
+            gestures = list(cut_gestures(read_archive(path, arguments.split)))
+        else:
+            gestures = [Recording(path, read_recording(path, model.topics, config))]
+        for gesture in gestures:
+            with about(gesture.name):
+                result = model.classify(gesture.trajectory, settings.sensitivity)
+            verdict = "" if result.accepted else ", rejected"
+            text = f"{gesture.name}: {result.label} (confidence {result.confidence:.2f}{verdict})"
+            emit(arguments, {"file": gesture.name, **asdict(result)}, text)
+
+    return for_each_input(arguments, classify)

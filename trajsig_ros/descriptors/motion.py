@@ -1,0 +1,273 @@
+"""The `motion` descriptor: position, direction and shape of each point, at several scales.
+
+A window of a trajectory is resampled twice. Even steps in time keep its rhythm; steps that are
+mostly even in arc length keep its shape whatever the pauses. Vectors are square-rooted, as the
+velocity is in Shao et al. 2018, Eq. 5, so that small movements count beside large ones.
+"""
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.compiled import vectorised
+
+Vector = tuple[float, float, float]
+
+# Widths of one point's blocks. The first three are the brief form, which the spotter uses.
+BLOCKS = (9, 12, 8, 12, 9, 9)
+BRIEF_BLOCKS = BLOCKS[:3]
+FRAMES = 32
+ARC_SHARE = 0.9
+TINY = 1e-9
+
+
+def describe_windows(
+    times: Floats,
+    positions: Floats,
+    windows: Floats,
+    anchored: bool,
+    view_invariant: bool,
+    brief: bool = False,
+) -> Floats:
+    """(windows, FRAMES, features) for (windows, 2) start and end times of a clean trajectory.
+
+    Unless `anchored`, place and size are removed. `view_invariant` removes size and rotation.
+    """
+    width = sum(BRIEF_BLOCKS if brief else BLOCKS)
+    result = np.empty((len(windows), FRAMES, positions.shape[1] * width), np.float32)
+    _describe(times, positions, windows, anchored, view_invariant, result)
+    return result
+
+
+@vectorised
+def _describe(
+    times: Floats,
+    positions: Floats,
+    windows: Floats,
+    anchored: bool,
+    view_invariant: bool,
+    result: Floats,
+) -> None:
+    points = positions.shape[1]
+    width = result.shape[2] // points
+    travelled = np.zeros(len(times))
+    for i in range(1, len(times)):
+        squared = 0.0
+        for p in range(points):
+            step = _minus(_at(positions, i, p), _at(positions, i - 1, p))
+            squared += _dot(step, step)
+        travelled[i] = travelled[i - 1] + np.sqrt(squared)
+    timed, arced = np.empty((FRAMES, points, 3)), np.empty((FRAMES, points, 3))
+    for w in range(len(windows)):
+        _resample(times, travelled, positions, windows[w, 0], windows[w, 1], 0.0, timed)
+        _resample(times, travelled, positions, windows[w, 0], windows[w, 1], ARC_SHARE, arced)
+        if not anchored:
+            _centre(timed)
+        if view_invariant:
+            if not anchored:
+                _centre(arced)
+            _turn_to_own_axes(arced, timed, anchored)
+        if view_invariant or not anchored:
+            _rescale(timed)
+        _centre(arced)
+        _rescale(arced)
+        for p in range(points):
+            out = result[w]
+            _kinematics(timed, p, (0.0, 0.0, 0.0), out, p * width)
+            _chords(arced, p, out, p * width + 9)
+            _distances(arced, p, out, p * width + 21)
+            if width > 29:
+                _chords(timed, p, out, p * width + 29)
+                _relations(timed, p, out, p * width + 41)
+                _kinematics(arced, p, _moment(arced, p, 0), out, p * width + 50)
+
+
+@vectorised
+def _kinematics(curve: Floats, p: int, origin: Vector, out: Floats, column: int) -> None:
+    """Position, velocity and acceleration."""
+    for t in range(FRAMES):
+        here = _at(curve, t, p)
+        bend = _minus(_minus(_near(curve, t + 2, p), here), _minus(here, _near(curve, t - 2, p)))
+        _put(out, t, column, _minus(here, origin))
+        _put(out, t, column + 3, _velocity(curve, t, p))
+        _put(out, t, column + 6, _root(bend))
+
+
+@vectorised
+def _chords(curve: Floats, p: int, out: Floats, column: int) -> None:
+    """The way to where the point is a little and a good deal later, and earlier."""
+    for t in range(FRAMES):
+        for k, reach in enumerate((2, -2, 6, -6)):
+            chord = _minus(_near(curve, t + reach, p), _at(curve, t, p))
+            _put(out, t, column + 3 * k, _root(chord))
+
+
+@vectorised
+def _distances(curve: Floats, p: int, out: Floats, column: int) -> None:
+    """Distance from five landmarks of the curve, and speed away from three. Rotation-free."""
+    for t in range(FRAMES):
+        velocity = _velocity(curve, t, p)
+        for k in range(5):
+            away = _minus(_at(curve, t, p), _near(curve, k * FRAMES // 4, p))
+            out[t, column + k] = _length(away)
+            if k % 2 == 0:
+                out[t, column + 5 + k // 2] = _dot(velocity, away) / (_length(away) + 0.05)
+
+
+@vectorised
+def _relations(curve: Floats, p: int, out: Floats, column: int) -> None:
+    """Lengths and angles among the origin, the point and the next point. Rotation-free."""
+    other = (p + 1) % curve.shape[1]
+    mean = _moment(curve, p, 0)
+    for t in range(FRAMES):
+        here, velocity = _at(curve, t, p), _velocity(curve, t, p)
+        # A lone point is related to its own start.
+        across = _minus(_at(curve, t if other != p else 0, other), here)
+        outward, sideways = _unit(here), _unit(across)
+        _put(out, t, column, (_length(here), _length(across), _length(velocity)))
+        out[t, column + 3] = _dot(velocity, outward)
+        out[t, column + 4] = _dot(velocity, sideways)
+        out[t, column + 5] = _dot(outward, sideways)
+        out[t, column + 6] = _dot(_cross(outward, sideways), velocity)
+        out[t, column + 7] = _length(_minus(here, mean))
+        out[t, column + 8] = _dot(velocity, _velocity(curve, t, other))
+
+
+@vectorised
+def _resample(
+    times: Floats,
+    travelled: Floats,
+    positions: Floats,
+    start: float,
+    end: float,
+    arc_share: float,
+    out: Floats,
+) -> None:
+    """Even steps in a blend of arc length and time, over the samples from `start` to `end`."""
+    i = min(np.searchsorted(times, start), len(times) - 1)
+    last = max(np.searchsorted(times, end, side="right") - 1, i)
+    first_time, first_arc = times[i], travelled[i]
+    per_metre = arc_share / (travelled[last] - first_arc + TINY)
+    per_second = (1 - arc_share) / (times[last] - first_time + TINY)
+    total = per_metre * (travelled[last] - first_arc) + per_second * (times[last] - first_time)
+    j, before, after = i, 0.0, 0.0
+    for t in range(FRAMES):
+        target = total * t / (FRAMES - 1)
+        while after < target and j < last:
+            i, j, before = j, j + 1, after
+            after = per_metre * (travelled[j] - first_arc) + per_second * (times[j] - first_time)
+        share = min((target - before) / (after - before + TINY * TINY), 1.0)
+        for p in range(positions.shape[1]):
+            for axis in range(3):
+                left = positions[i, p, axis]
+                out[t, p, axis] = left + share * (positions[j, p, axis] - left)
+
+
+@vectorised
+def _centre(curve: Floats) -> None:
+    for axis in range(3):
+        total = 0.0
+        for t in range(FRAMES):
+            for p in range(curve.shape[1]):
+                total += curve[t, p, axis]
+        for t in range(FRAMES):
+            for p in range(curve.shape[1]):
+                curve[t, p, axis] -= total / (FRAMES * curve.shape[1])
+
+
+@vectorised
+def _rescale(curve: Floats) -> None:
+    values = curve.reshape(-1)
+    squared = 0.0
+    for value in values:
+        squared += value * value
+    factor = 1 / (np.sqrt(3 * squared / len(values)) + TINY)
+    for i in range(len(values)):
+        values[i] *= factor
+
+
+@vectorised
+def _turn_to_own_axes(curve: Floats, twin: Floats, anchored: bool) -> None:
+    """Express both curves along axes that turn with the motion.
+
+    The axes come from the line between the points and from the curve's slowest cosine terms.
+    Unlike principal axes these have a sign, so similar motions get similar axes.
+    """
+    last, order = curve.shape[1] - 1, 0 if anchored else 1
+    if last > 0:
+        first = _minus(_moment(curve, last, 0), _moment(curve, 0, 0))
+        second = _minus(_moment(curve, 0, order), _scaled(_moment(curve, last, order), -1.0))
+    else:
+        first, second = _moment(curve, 0, order), _moment(curve, 0, order + 1)
+    x = _unit(first)
+    z = _unit(_cross(x, second))
+    y = _cross(z, x)
+    for frames in (curve, twin):
+        for t in range(FRAMES):
+            for p in range(last + 1):
+                v = _at(frames, t, p)
+                _put(frames[t], p, 0, (_dot(v, x), _dot(v, y), _dot(v, z)))
+
+
+@vectorised
+def _moment(curve: Floats, p: int, order: int) -> Vector:
+    """A term of the cosine series of one point's path; order 0 is its mean."""
+    total = (0.0, 0.0, 0.0)
+    for t in range(FRAMES):
+        weight = np.cos(order * np.pi * (t + 0.5) / FRAMES) if order else 1.0
+        total = _minus(total, _scaled(_at(curve, t, p), -weight / FRAMES))
+    return total
+
+
+@vectorised
+def _velocity(curve: Floats, t: int, p: int) -> Vector:
+    return _root(_minus(_near(curve, t + 1, p), _near(curve, t - 1, p)))
+
+
+@vectorised
+def _near(curve: Floats, t: int, p: int) -> Vector:
+    return _at(curve, min(max(t, 0), FRAMES - 1), p)
+
+
+@vectorised
+def _at(curve: Floats, t: int, p: int) -> Vector:
+    return curve[t, p, 0], curve[t, p, 1], curve[t, p, 2]
+
+
+@vectorised
+def _put(out: Floats, row: int, column: int, v: Vector) -> None:
+    out[row, column], out[row, column + 1], out[row, column + 2] = v
+
+
+@vectorised
+def _minus(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@vectorised
+def _scaled(v: Vector, factor: float) -> Vector:
+    return v[0] * factor, v[1] * factor, v[2] * factor
+
+
+@vectorised
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@vectorised
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@vectorised
+def _length(v: Vector) -> float:
+    return np.sqrt(_dot(v, v))
+
+
+@vectorised
+def _unit(v: Vector) -> Vector:
+    return _scaled(v, 1 / (_length(v) + 1e-6))
+
+
+@vectorised
+def _root(v: Vector) -> Vector:
+    return _scaled(v, 1 / np.sqrt(_length(v) + 1e-6))

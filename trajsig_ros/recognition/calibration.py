@@ -1,0 +1,49 @@
+"""From a method's scores to a confidence and a decision to accept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.models.linear import softmax
+
+MISSED_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A gesture is accepted on absolute fit: its best score must reach `threshold`.
+
+    A posterior alone is near 1 for junk too (Wu and Li 2009, section 4.3). `margin` is the distance
+    from the threshold to a typical gesture's score.
+    """
+
+    threshold: float
+    margin: float
+    sharpness: float
+
+    @classmethod
+    def fit(cls, scores: Floats, classes: Ints, junk: Floats) -> "Calibration":
+        """From the scores of gestures and of non-gestures that the method was not trained on."""
+        genuine, other = scores.max(axis=1), junk.max(axis=1)
+        typical, low = float(np.median(genuine)), float(np.median(other))
+        gap = max(typical - low, 0.1 * float(np.std([*genuine, *other])), 1e-6)
+        threshold = min(float(np.quantile(genuine, MISSED_SHARE)), typical - 0.5 * gap)
+        margin = typical - threshold
+        candidates = [cls(threshold, margin, float(x)) for x in np.geomspace(1, 300, 40) / margin]
+        # One imagined mistake keeps a handful of faultless examples from promising certainty.
+        doubt = 1 / (len(classes) + 2)
+
+        def loss(candidate: "Calibration") -> float:
+            right = candidate.probabilities(scores)[np.arange(len(classes)), classes].clip(1e-4, 1 - 1e-9)
+            return float(-np.mean((1 - doubt) * np.log(right) + doubt * np.log(1 - right)))
+
+        return min(candidates, key=loss)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Of each class; what is missing from 1 is the chance of none."""
+        none = np.full((*scores.shape[:-1], 1), self.threshold - 0.25 * self.margin)
+        return softmax(self.sharpness * np.concatenate((scores, none), axis=-1))[..., :-1]
+
+    def accepts(self, score: float, sensitivity: float) -> bool:
+        return score >= self.threshold + (1 - 2 * sensitivity) * self.margin

@@ -1,0 +1,59 @@
+"""Fisher vectors and a linear SVM (Shao et al. 2018, section III-A)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats, Ints, check_shape
+from trajsig_ros.models.fisher import FisherEncoder
+from trajsig_ros.models.linear import Linear, fit_hinge, fit_least_squares
+
+COMPONENTS = 16
+PYRAMID = (1, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class FisherSvm:
+    encoder: FisherEncoder
+    linear: Linear
+
+    def __post_init__(self) -> None:
+        check_shape("weights", self.linear.weights, None, self.encoder.size)
+
+    @classmethod
+    def fit(
+        cls,
+        descriptions: Sequence[Floats],
+        classes: Ints,
+        blocks: Sequence[int],
+        components: int = COMPONENTS,
+        pyramid: Sequence[int] = PYRAMID,
+        hinge: bool = False,
+    ) -> "FisherSvm":
+        """The paper has `components=64, pyramid=(1, 2, 4, 8), hinge=True`."""
+        encoder = FisherEncoder.fit(descriptions, blocks, components, pyramid)
+        vectors = _encode_each(encoder, descriptions)
+        if hinge:
+            return cls(encoder, fit_hinge(vectors, classes))
+        return cls(encoder, fit_least_squares(vectors, classes, np.arange(len(classes)))[0])
+
+    @classmethod
+    def fit_held_out(
+        cls, descriptions: Sequence[Floats], classes: Ints, blocks: Sequence[int], groups: Ints
+    ) -> tuple["FisherSvm", Floats]:
+        """Also give each example's scores with its group left out. Class -1 is no gesture."""
+        gestures = [descriptions[row] for row in np.flatnonzero(classes >= 0)]
+        encoder = FisherEncoder.fit(gestures, blocks, COMPONENTS, PYRAMID)
+        linear, held_out = fit_least_squares(_encode_each(encoder, descriptions), classes, groups)
+        return cls(encoder, linear), held_out
+
+    def scores(self, description: Floats) -> Floats:
+        return self.linear(self.encoder.encode(description[None]))[0]
+
+
+def _encode_each(encoder: FisherEncoder, descriptions: Sequence[Floats]) -> Floats:
+    vectors = np.empty((len(descriptions), encoder.size), np.float32)
+    for row, description in enumerate(descriptions):
+        vectors[row] = encoder.encode(description[None])[0]
+    return vectors
