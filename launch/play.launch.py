@@ -3,11 +3,11 @@
 Plays a bag through the nodes of a configuration on simulated time, and stops at its end.
 """
 
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetLaunchConfiguration, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from launch import LaunchDescription
 from trajsig_ros.io.config import read_config
 from trajsig_ros.nodes.launching import PACKAGE, launch_config
 

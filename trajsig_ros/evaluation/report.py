@@ -12,7 +12,6 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from trajsig_ros.arrays import Floats
 from trajsig_ros.evaluation.metrics import due, fits
 from trajsig_ros.evaluation.results import ModelResults
 from trajsig_ros.evaluation.summary import details, summarize
@@ -130,7 +129,6 @@ def _trial_rows(results: ModelResults) -> Iterator[tuple[Any, ...]]:
 def _worst_mistakes(results: ModelResults) -> Iterator[dict[str, Any]]:
     """In turn, the surest false alarm, the surest wrong class, and a miss."""
     surest = sorted(results.cuts, key=lambda cut: -cut.confidence)
-    examples = {cut.label: cut.sketch for cut in reversed(surest) if cut.right}
     alarms, misses = [], []
     for stream in results.streams:
         matching = stream.matching
@@ -138,7 +136,10 @@ def _worst_mistakes(results: ModelResults) -> Iterator[dict[str, Any]]:
         for event in matching.false_alarms:
             during = [s.label for s in gestures if s.start <= event.end and event.start <= s.end]
             text = f"False alarm: {event.label} ({event.confidence:.2f})"
-            text += f" during {during[0]}" if during else ""
+            if during:
+                text += (
+                    ", mistimed or repeated" if event.label in during else f" during {during[0]}"
+                )
             place = f"{stream.name} at {event.start - stream.start:.1f} s"
             path = stream.sketches.get((event.start, event.end))
             alarms.append((event.confidence, (text, place, path, event.label)))
@@ -158,7 +159,8 @@ def _worst_mistakes(results: ModelResults) -> Iterator[dict[str, Any]]:
     misses = list({miss[3]: miss for miss in misses}.values())
     for text, place, path, label in filter(None, chain(*zip_longest(worst_alarms, wrong, misses))):
         if path is not None:
-            example: Floats | None = examples.get(label)
+            examples = (c.sketch for c in surest if c.right and c.label == label)
+            example = next((sketch for sketch in examples if sketch is not path), None)
             yield {
                 "text": text,
                 "place": place,

@@ -13,7 +13,7 @@ import yaml
 from rosbags.typesys import Stores
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.definitions import recorded_types, standard_types
+from trajsig_ros.io.definitions import recorded_types, ros1_to_cdr, standard_types
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.paths import in_natural_order, is_bag, storage_files
 from trajsig_ros.io.progress import progress
@@ -100,12 +100,17 @@ class Bag(ExitStack):
     def serialized(self, names: Iterable[str]) -> Iterator[tuple[str, float, bytes]]:
         """Topic, record time and CDR bytes, as ROS 2 publishes them."""
         topics = {self.topic(name).name for name in names}
+        failures: Counter[str] = Counter()
         for file in self._files:
             for channel, time, raw in file.records(topics):
-                if file.ros1:
-                    types = recorded_types(channel.type, channel.definition)
-                    raw = bytes(types.ros1_to_cdr(raw, channel.type))
-                yield channel.topic, time / 10**9, raw
+                try:
+                    data = ros1_to_cdr(raw, channel.type, channel.definition) if file.ros1 else raw
+                except Exception:
+                    failures[channel.topic] += 1
+                else:
+                    yield channel.topic, time / 10**9, data
+        for topic, count in failures.items():
+            logger.warning("%s: %d messages on %s have no ROS 2 form", self.path, count, topic)
 
     def header_offset(self) -> float:
         """Header time less record time, where the sensors run on a clock of their own; else 0."""

@@ -8,10 +8,11 @@ from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_
 from rosbags.typesys.store import Typestore
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_MIGRATIONS: dict[str, object] = {}
 _IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def standard_types(type_name: str, distribution: Stores = Stores.ROS2_JAZZY) -> Typestore:
     """A store that knows the standard messages and, if `type_name` is one, this package's."""
     store = get_typestore(distribution)
@@ -37,3 +38,13 @@ def recorded_types(type_name: str, definition: MessageDefinition) -> Typestore:
     store = get_typestore(Stores.EMPTY)
     store.register(types)
     return store
+
+
+def ros1_to_cdr(raw: bytes, type_name: str, definition: MessageDefinition) -> bytes:
+    """A standard ROS 1 message as ROS 2 sends it, which for some types has other fields."""
+    from rosbags.convert.converter import migrate_bytes
+
+    types = recorded_types(type_name, definition), standard_types(type_name)
+    return bytes(
+        migrate_bytes(*types, type_name, type_name, _MIGRATIONS, raw, src_is2=False, dst_is2=True)
+    )

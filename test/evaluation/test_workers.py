@@ -1,0 +1,82 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from trajsig_ros.evaluation.protocols import evaluate
+from trajsig_ros.evaluation.summary import details, summarize
+from trajsig_ros.evaluation.workers import Workers
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+KILLED_AFTER_ONE_TASK = """
+import os, signal
+from distributed import WorkerPlugin
+
+class Killer(WorkerPlugin):
+    def transition(self, key, start, finish, **_):
+        if start == "executing":
+            os.kill(os.getpid(), signal.SIGKILL)
+
+async def dask_setup(worker):
+    await worker.plugin_add(Killer())
+"""
+
+
+def outcome(model, streams, workers):
+    (results,) = evaluate([model], streams, workers=workers)
+    events = [stream.matching for stream in results.streams]
+    return summarize(results), details(results), events, results.failures, results.warnings
+
+
+@pytest.fixture
+def expected(model, streams):
+    with (streams / "p10/run.csv").open("a") as file:
+        file.write("Total,1,2,3\n")
+    (streams / "broken.mcap").write_bytes(b"junk")
+    found = outcome(model, streams, Workers())
+    assert (found[0]["hits"], len(found[3]), len(found[4])) == (9, 1, 1)
+    return found
+
+
+def test_two_processes_give_the_results_of_one(model, streams, expected):
+    assert outcome(model, streams, Workers(jobs=2)) == expected
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Starts a scheduler or a worker on loopback."""
+    pytest.importorskip("distributed", reason="Dask's distributed is not installed")
+    processes = []
+
+    def start(kind, *options):
+        command = [sys.executable, "-m", "dask", kind, *LOOPBACK, *map(str, options)]
+        processes.append(subprocess.Popen(command, cwd=tmp_path))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(
+    model, streams, expected, dask, tmp_path
+):
+    from distributed import Client
+
+    notice, deadline = tmp_path / "scheduler.json", time.monotonic() + 120
+    dask("scheduler", "--port", 0, "--scheduler-file", notice)
+    while not (notice.exists() and notice.read_text().rstrip().endswith("\n}")):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    address = json.loads(notice.read_text())["address"]
+    (tmp_path / "killer.py").write_text(KILLED_AFTER_ONE_TASK)
+    worker = [address, "--no-nanny", "--nthreads", 1, "--local-directory", tmp_path]
+    doomed, survivor = dask("worker", *worker, "--preload", "killer.py"), dask("worker", *worker)
+    with Client(address) as client:
+        client.wait_for_workers(2, timeout=120)
+    assert outcome(model, streams, Workers(scheduler=address)) == expected
+    assert (doomed.wait(60), survivor.poll()) == (-signal.SIGKILL, None)
