@@ -89,6 +89,14 @@ def test_a_label_folder_of_bare_bag_files_is_not_one_bag(tmp_path):
     assert [r.segments[0].label for r in read_dataset(tmp_path / "data")] == ["wave", "wave"]
 
 
+def test_a_damaged_bag_is_salvaged_and_warned_of_once(tmp_path, caplog):
+    record(tmp_path / "b", [(101, "wave")])
+    file = tmp_path / "b/b.mcap"
+    file.write_bytes(file.read_bytes()[:-20])
+    assert read_dataset(tmp_path)[0].segments == (Segment(101, 110, "wave"),)
+    assert caplog.text.count("recovered 3 messages") == 1
+
+
 def test_train_and_test_folders_are_splits(tmp_path):
     make(tmp_path, {"train/a/1.csv": TABLE, "test/b/1.csv": TABLE})
     assert [r.segments[0].label for r in read_dataset(tmp_path, "test")] == ["b"]

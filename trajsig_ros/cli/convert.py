@@ -11,6 +11,7 @@ from trajsig_ros.cli.options import add_config_option, add_input_options
 from trajsig_ros.cli.output import emit
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.config import read_config
+from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of, write_labels
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.pipeline import read_recording
@@ -36,12 +37,12 @@ def run(arguments: argparse.Namespace) -> int:
     if output.resolve() == source.resolve():
         raise TrajsigError(f"{output}: is the input; choose another name")
     config = read_config(arguments.config) if arguments.config else None
-    with about(source):
+    with about(source), opened_once(source):
         whole = read_recording(source, arguments.topics or (), config)
         trajectory = _chosen(whole, arguments.points, arguments.origin)
-    write_csv(output, trajectory, arguments.orientations)
+        write_csv(output, trajectory, arguments.orientations)
+        labels = _write_labels(arguments, whole)
     missing = int((~np.isfinite(trajectory.positions).all(axis=2)).sum())
-    labels = _write_labels(arguments, whole)
     notes = [f"{len(trajectory)} samples of {', '.join(trajectory.names)}"]
     notes += [f"{missing} positions missing"] * bool(missing)
     notes += [f"labels in {labels}"] * bool(labels)

@@ -15,6 +15,7 @@ from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.arrayfile import stored_kind
 from trajsig_ros.io.config import read_config
 from trajsig_ros.io.datasets import find_entries, is_archive, read_dataset
+from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.tables import table_layout
@@ -44,7 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         elif is_archive(path) or (path.is_dir() and not is_bag(path)):
             facts = {"kind": "data set", **_dataset(path, arguments)}
         else:
-            facts = _recording(path, arguments)
+            with opened_once(path):
+                facts = _recording(path, arguments)
     lines = [f"{key.replace('_', ' ')}: {_text(key, value)}" for key, value in facts.items()]
     emit(arguments, {"file": str(path), **facts}, "\n  ".join([str(path), *lines]))
     return 0

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -20,11 +21,11 @@ from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.arrayfile import stored_kind
 from trajsig_ros.io.config import Config
 from trajsig_ros.io.datasets import Entry, find_entries, is_archive
-from trajsig_ros.io.inputs import collect
+from trajsig_ros.io.inputs import collect, opened_once
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
-from trajsig_ros.trajectory.recording import Recording, cut_gestures, with_labels
+from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Recording, cut_gestures, with_labels
 from trajsig_ros.trajectory.types import Sample
 
 logger = logging.getLogger(__name__)
@@ -70,24 +71,34 @@ def evaluate(
         _empty_results(str(name), _load(Path(name), protocol), data, protocol) for name in models
     ]
     items = _items(Path(data).absolute(), protocol.split)
-    failures: dict[str, str] = {}
-    said: set[str] = set()
     for parts in workers.map(partial(_score_all, paths, protocol), items, "recordings"):
         for results, part in zip(everything, parts, strict=True):
             results.extend(part)
-            for message in (*part.warnings, *part.failures.values()):
-                if message not in said:
-                    logger.warning("%s", message)
-                said.add(message)
-        failures |= parts[0].failures
+        for warning in parts[0].warnings:
+            logger.warning("%s", warning)
+    failures = everything[0].failures
     if len(failures) == len(items):
-        raise TrajsigError(f"{data}: no recording can be used; {next(iter(failures.values()))}")
+        prefix = f"{data}: none of its {len(items)} recordings can be used; " * (len(items) > 1)
+        raise TrajsigError(prefix + next(iter(failures.values())))
+    for cause in failures.values():
+        logger.warning("left out %s", cause)
+    for results in everything:
+        _warn_of_unknown_labels(results)
     if protocol.folds:
         usable = [item for item in items if item.name not in failures]
         for path, results in zip(paths, everything, strict=True):
             with about(data):
                 _cross_validate(path, usable, protocol, workers, results)
     return everything
+
+
+def _warn_of_unknown_labels(results: ModelResults) -> None:
+    """They may be meant as background, or be misspelt."""
+    labels = {segment.label for stream in results.streams for segment in stream.background}
+    labels |= {cut.label for cut in results.cuts if not cut.known}
+    if unknown := ", ".join(sorted(labels - {BACKGROUND_LABEL})):
+        results.warnings.append(f"{results.name}: does not know {unknown}; taken as background")
+        logger.warning("%s", results.warnings[-1])
 
 
 def _items(data: Path, split: str) -> Sequence[Item]:
@@ -133,18 +144,17 @@ def _empty_results(
 
 
 def _score_all(paths: list[Path], protocol: Protocol, item: Item) -> list[ModelResults]:
-    parts = []
     subject = item.path if isinstance(item, Entry) else item.name
     try:
-        for path in paths:
-            with about(subject), held_warnings() as warnings:
-                parts.append(_score(_load(path, protocol), item, protocol))
-            parts[-1].warnings = list(dict.fromkeys(warnings))
+        with about(subject), held_warnings() as warnings, ExitStack() as stack:
+            if isinstance(item, Entry):
+                stack.enter_context(opened_once(item.path))
+            parts = [_score(_load(path, protocol), item, protocol) for path in paths]
     except Exception as error:
         # Whatever one recording does, the others still count.
         cause = str(error) if isinstance(error, TrajsigError) else f"{subject}: {error!r}"
         return [ModelResults(item.name, failures={item.name: cause}) for _ in paths]
-    return parts
+    return [replace(part, warnings=list(dict.fromkeys(warnings))) for part in parts]
 
 
 def _score(model: GestureModel | Reference, item: Item, protocol: Protocol) -> ModelResults:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,6 +28,9 @@ logger = logging.getLogger(__name__)
 # Header stamps that stay the same for this much record time were never set.
 FROZEN_SECONDS = 2.0
 _SENSOR_PACKAGES = ("geometry_msgs/", "nav_msgs/", "sensor_msgs/", "trajsig_ros/")
+
+# A bag whose open files further Bags of its path share; see `inputs.opened_once`.
+kept_open: ContextVar["Bag | None"] = ContextVar("kept_open", default=None)
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,13 @@ class Bag(ExitStack):
         self.topics: dict[str, Topic] = {}
         self._decoders: dict[tuple[str, str], Callable[[bytes], Any]] = {}
         self._header_time: dict[str, bool] = {}
-        with ExitStack() as resources:
-            self._files = self._open_files(resources)
-            self.push(resources.pop_all())
+        self._files: list[StorageFile]
+        if (kept := kept_open.get()) and kept.path == self.path:
+            self._files, self._header_time = kept._files, kept._header_time
+        else:
+            with ExitStack() as resources:
+                self._files = self._open_files(resources)
+                self.push(resources.pop_all())
         for file in self._files:
             for (name, type_name, _), count in file.counts.items():
                 known = self.topics.get(name, Topic(name, type_name, 0))

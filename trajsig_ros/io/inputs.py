@@ -1,6 +1,7 @@
 """Any recording of points, whether a bag or a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -46,6 +47,22 @@ def read_trajectory(path: str | Path, topics: Sequence[str] = ()) -> Trajectory:
             chosen = choose_topics(bag, topics)
             check_size(sum(bag.topics[name].count for name in chosen if name in bag.topics), 1)
             return collect(bag_samples(bag, chosen))
+
+
+@contextmanager
+def opened_once(path: Path) -> Iterator[None]:
+    """However often a bag is read in this block, it is unpacked, salvaged and warned of once."""
+    if not is_bag(path):
+        yield
+        return
+    from trajsig_ros.io.bags import Bag, kept_open
+
+    with Bag(path) as bag:
+        token = kept_open.set(bag)
+        try:
+            yield
+        finally:
+            kept_open.reset(token)
 
 
 def collect(samples: Iterable[Sample]) -> Trajectory:
