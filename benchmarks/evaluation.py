@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from rosbags.convert import convert
 from rosbags.highlevel import AnyReader
 from timing import data_folder, race
 
@@ -26,8 +27,12 @@ from trajsig_ros.pipeline import open_samples
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import train
+from trajsig_ros.simulation.person import Person
+from trajsig_ros.simulation.rig import Rig, RigSettings
+from trajsig_ros.simulation.rig_bag import write_rig_bag
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import Segment
+from trajsig_ros.trajectory.types import Trajectory
 
 POINTS = ("left_hand", "right_hand", "hip_center")
 MINUTES = 10
@@ -68,6 +73,29 @@ def command(*words):
     return time.perf_counter() - start, sum(os.times()[2:4]) - before, peak
 
 
+def show(title, runs, lengths):
+    (_, cpu, peak), (_, long_cpu, long_peak) = runs
+    print(
+        f"  {title:20}{lengths[0] / cpu:6.1f} and {lengths[1] / long_cpu:5.1f} times real time; "
+        f"peak {peak:.0f} and {long_peak:.0f} MB ({long_peak / peak - 1:+.0%})",
+        flush=True,
+    )
+
+
+def camera_memory(folder):
+    """A simulated 320x240 stereo bag of a marker that goes round and round."""
+    train([Person(seed).perform("2525") for seed in range(2)]).save(folder / "digits")
+    (folder / "red.yaml").write_text("stereo_tracker: {ros__parameters: {colors: [red]}}")
+    runs, lengths = [], (1, 6, 60)
+    for length in lengths:
+        t = np.arange(0, length, 1 / 30)
+        circle = np.column_stack([0.1 * np.cos(t), 0.1 * np.sin(t), np.ones_like(t)])
+        path, rig = folder / f"camera{length}", Rig(RigSettings(width=320, height=240))
+        write_rig_bag(path, rig, Trajectory.of_point(1 + t, circle))
+        runs.append(command("replay", folder / "digits", path, "--config", folder / "red.yaml"))
+    show("replay, camera bag", runs[1:], lengths[1:])
+
+
 def decode_only(path):
     with AnyReader([path]) as reader:
         for connection, _, raw in reader.messages():
@@ -87,7 +115,11 @@ def main(folder):
     bag, long_bag, table = folder / "short", folder / "long", folder / "short.csv"
     seconds = write_stream(bag, recordings, MINUTES)
     long_seconds = write_stream(long_bag, recordings, 10 * MINUTES)
-    write_csv(table, read_trajectory(bag))
+    for path in bag, long_bag:
+        write_csv(f"{path}.csv", read_trajectory(path))
+        for ending in "-sqlite", ".bag":
+            no_choices = (None, "file", None, None, (), (), (), ())
+            convert([path], Path(f"{path}{ending}"), "sqlite3", 8, *no_choices)
 
     print(f"In the library, {seconds / 60:.0f} minutes (times real time):")
     times = race(
@@ -107,18 +139,20 @@ def main(folder):
     for name, taken in times.items():
         print(f"  {name:26}{taken:7.3f} s {seconds / taken:9.0f}")
 
-    print(
-        f"Commands, start-up included, on {seconds / 60:.0f} and {long_seconds / 60:.0f} minutes:"
-    )
-    for name, *options in ["replay"], ["evaluate"], ["evaluate", "-o", folder / "report"]:
-        (_, cpu, peak), (_, long_cpu, long_peak) = (
-            command(name, file, path, *options) for path in (bag, long_bag)
-        )
-        print(
-            f"  {name + ' -o' * bool(options):12}{seconds / cpu:5.0f} and "
-            f"{long_seconds / long_cpu:.0f} times real time; peak {peak:.0f} and "
-            f"{long_peak:.0f} MB ({long_peak / peak - 1:+.0%})"
-        )
+    print("Commands, start-up included, on a recording and on one ten times as long:")
+    cases = {
+        "replay, MCAP": ("replay", ""),
+        "replay, SQLite": ("replay", "-sqlite"),
+        "replay, ROS 1": ("replay", ".bag"),
+        "replay, CSV": ("replay", ".csv"),
+        "evaluate, MCAP": ("evaluate", ""),
+        "evaluate -o, MCAP": ("evaluate", "", "-o", folder / "report"),
+    }
+    command("evaluate", file, bag)
+    for title, (name, ending, *options) in cases.items():
+        runs = [command(name, file, f"{path}{ending}", *options) for path in (bag, long_bag)]
+        show(title, runs, (seconds, long_seconds))
+    camera_memory(folder)
 
     print(f"The whole test split, {len(recordings)} recordings, on {os.cpu_count()} cores:")
     for jobs in (1, 2):

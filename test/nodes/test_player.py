@@ -54,16 +54,18 @@ def test_a_camera_bag_played_into_the_nodes_gives_the_offline_events(ros, tmp_pa
         assert live.confidence == pytest.approx(expected.confidence, abs=1e-4)
 
 
-def test_a_ros1_bag_is_played_with_its_clock(ros, tmp_path):
+def test_a_ros1_bag_is_played_with_its_clock_and_without_its_commands(ros, tmp_path):
     with BagWriter(tmp_path / "b") as bag:
         for time in (100, 101, 102):
             fields = {"header": header(time, "map"), "point": {"x": time}}
             bag.write("hand", "geometry_msgs/msg/PointStamped", time, fields)
+            bag.write("cmd_vel", "geometry_msgs/msg/Twist", time, {})
     path = tmp_path / "b.bag"
     convert([tmp_path / "b"], path, "mcap", 8, None, "file", None, None, (), (), (), ())
     points, clock = ros.collect(PointStamped, "hand"), ros.collect(Clock, "/clock")
     player = ros.start("player", bag=path, rate=10.0, delay=0.0, wait_for=["gate"])
     ros.wait(lambda: clock and ros.node.count_publishers(f"{ros.namespace}/hand"))
+    assert not ros.node.count_publishers(f"{ros.namespace}/cmd_vel")
     ros.start("pose_tracker", remap={"__node": "gate"}, topics=["hand"], wait=False)
     ros.wait(lambda: player.popen.poll() == 0 and len(points) == 3)
     assert [(p.point.x, p.header.frame_id) for p in points] == [(t, "map") for t in (100, 101, 102)]

@@ -43,7 +43,8 @@ def score_labelled_part(model: GestureModel, gesture: Recording, sensitivity: fl
     try:
         return score_cut(model, gesture, sensitivity)
     except TrajsigError as error:
-        logger.warning("%s: counted as wrong: %s", gesture.name, error)
+        cause = error if len(gesture.trajectory) else "nothing was recorded during it"
+        logger.warning("%s: counted as wrong: %s", gesture.name, cause)
         label = gesture.segments[0].label
         return CutResult(
             gesture.name, gesture.subject, label, "", 0.0, False, label in model.labels

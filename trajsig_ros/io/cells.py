@@ -81,6 +81,8 @@ class Table:
 
 @contextmanager
 def open_table(path: str | Path) -> Iterator[Table]:
+    if Path(path).exists() and not Path(path).is_file():
+        raise TrajsigError(f"{path}: not a file; a pipe must be saved to one first")
     try:
         with Path(path).open("rb") as start:
             encoding = json.detect_encoding(start.read(4))

@@ -10,22 +10,28 @@ from rosgraph_msgs.msg import Clock
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.bags import Bag
+from trajsig_ros.io.messages import POINT_TYPES
+from trajsig_ros.io.transforms import TF_TYPES
 from trajsig_ros.nodes.base import TrajsigNode
 from trajsig_ros.nodes.conversions import time_message
 from trajsig_ros.settings import Settings, setting
+from trajsig_ros.tracking.sources import IMAGE_TYPES, INFO_TYPE, MARKERS_TYPE
 
 PERIOD_SECONDS = 0.005
 # After a stall the bag goes on from where it was, instead of flooding the subscribers.
 MAX_STEP_SECONDS = 0.05
 # The clock runs on after the last message, so that the last gesture is decided.
 TAIL_SECONDS = 2.0
-NOT_PLAYED = ("/clock", "/rosout", "/rosout_agg", "/parameter_events", "/diagnostics")
+# Only what the nodes can take: recorded velocity or joint commands would move a robot.
+INPUT_TYPES = (*POINT_TYPES, *TF_TYPES, *IMAGE_TYPES, INFO_TYPE, MARKERS_TYPE)
 
 
 @dataclass(frozen=True)
 class PlayerSettings(Settings):
     bag: str = setting("", "The bag to play: ROS 2 or ROS 1.")
-    topics: tuple[str, ...] = setting((), "Topics to play; empty for all.")
+    topics: tuple[str, ...] = setting(
+        (), "Topics to play; empty for all points, poses, images, markers and TF."
+    )
     rate: float = setting(1.0, "Speed, as a multiple of real time.", low=0.01, high=100.0)
     wait_for: tuple[str, ...] = setting((), "Nodes that must be on /diagnostics before it starts.")
     delay: float = setting(1.0, "Further wait for subscribers (s).", low=0.0, high=600.0)
@@ -36,7 +42,7 @@ class PlayerNode(TrajsigNode):
 
     - Publishes `/clock` (rosgraph_msgs/Clock) and the bag's topics, under their recorded names.
 
-    It leaves out the recorded output of any of this package's nodes that is running.
+    It leaves out recorded `points` while a tracker publishes them.
     """
 
     SETTINGS = (PlayerSettings,)
@@ -71,7 +77,7 @@ class PlayerNode(TrajsigNode):
         super().destroy_node()
 
     def _advertise_topics(self, names: tuple[str, ...]) -> dict[str, Any]:
-        usual = [topic for topic in self._bag.topics.values() if topic.name not in NOT_PLAYED]
+        usual = [topic for topic in self._bag.topics.values() if topic.type in INPUT_TYPES]
         outputs = {}
         for topic in [self._bag.topic(name) for name in names] or usual:
             module, _, name = topic.type.replace("/", ".").rpartition(".")
