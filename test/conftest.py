@@ -1,4 +1,7 @@
+import io
+import json
 import os
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -14,3 +17,25 @@ def data():
     if not os.environ.get("TRAJSIG_DATA"):
         pytest.skip("TRAJSIG_DATA does not name the folder of real recordings")
     return Path(os.environ["TRAJSIG_DATA"])
+
+
+@pytest.fixture(scope="session")
+def digits_model(tmp_path_factory):
+    """The file of a model that knows the simulated person's 2, 5 and 8."""
+    from trajsig_ros.recognition.training import train
+    from trajsig_ros.simulation.person import Person
+
+    path = tmp_path_factory.mktemp("model") / "digits.model"
+    train([Person(seed).perform("258" * 2) for seed in range(4)]).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """A short `trajsig demo`: the folder it wrote, and the JSON lines it printed."""
+    from trajsig_ros.cli.main import main
+
+    folder = tmp_path_factory.mktemp("demo") / "trajsig-demo"
+    with redirect_stdout(io.StringIO()) as output:
+        assert main(["demo", "--json", "--digits", "258", "-o", str(folder)]) == 0
+    return folder, [json.loads(line) for line in output.getvalue().splitlines()]

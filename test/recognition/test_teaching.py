@@ -38,7 +38,9 @@ def test_spikes_and_dropouts_neither_start_nor_split_an_example():
 
 def test_a_hand_that_leaves_the_view_ends_its_example():
     stream = swipes().between(0, 6)
-    lost = replace(stream, positions=np.where(stream.times[:, None, None] > 3, np.nan, stream.positions))
+    lost = replace(
+        stream, positions=np.where(stream.times[:, None, None] > 3, np.nan, stream.positions)
+    )
     recorder = ExampleRecorder(TeachingSettings(), Preprocessing())
     (example,) = [found for sample in lost.samples() for found in recorder.step(sample)]
     assert np.ptp(example.positions[:, 0, 0]) > 0.38

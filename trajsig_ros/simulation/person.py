@@ -1,4 +1,4 @@
-"""A simulated person who draws digits in the air. x is to their right, y ahead and z up."""
+"""A simulated person who draws digits in the air. x is ahead, y to their left and z up."""
 
 from collections.abc import Iterable
 
@@ -43,8 +43,8 @@ class Person:
         self._height = random.uniform(0.26, 0.38)
         self._pace = random.uniform(0.85, 1.2)
         self._slant = random.normal(0.05, 0.07)
-        self._tilt = random.normal(0, (0.12, 0.04, 0.12))
-        self._place = random.normal((0, 0.5, 1.3), 0.1)
+        self._tilt = random.normal(0, (0.04, 0.12, 0.12))
+        self._place = random.normal((0.5, 0, 1.3), 0.1)
         self._quirks = {digit: random.normal(0, 0.3, (12, 3)) for digit in DIGITS}
 
     def draw(self, digit: str) -> Trajectory:
@@ -72,9 +72,9 @@ class Person:
         if digit not in STROKES:
             raise TrajsigError(f"the simulated person draws 0 to 9, not {digit!r}")
         random, strokes = self._random, STROKES[digit]
-        grid = np.array([(x - 3, 0, z - 5) for stroke in strokes for x, z in stroke], float)
+        grid = np.array([(0, 3 - y, z - 5) for stroke in strokes for y, z in stroke], float)
         grid += self._quirks[digit][: len(grid)] + random.normal(0, 0.2, grid.shape)
-        grid[:, 0] += self._slant * grid[:, 2]
+        grid[:, 1] -= self._slant * grid[:, 2]
         size = self._height / 10 * random.lognormal(0, 0.08, 3)
         turn = Rotation.from_rotvec(self._tilt + random.normal(0, 0.04, 3))
         points = (grid * size) @ turn.as_matrix().T + self._place + random.normal(0, 0.015, 3)
