@@ -24,6 +24,8 @@ set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCL
 # sources are installed into that one.
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}"
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.nb?" EXCLUDE)
+# The library finds these beside itself, as in the pip package.
+install(DIRECTORY config/ DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/presets")
 install(DIRECTORY msg/ DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/definitions")
 
 function(install_executable name module arguments)

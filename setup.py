@@ -7,6 +7,8 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 MANIFEST = ElementTree.parse(HERE / "package.xml")
+# Bags need the message definitions, and --config the shipped configurations, also without ROS.
+DATA_FOLDERS = {"trajsig_ros.definitions": "msg", "trajsig_ros.presets": "config"}
 
 
 def requirements(name: str) -> list[str]:
@@ -19,10 +21,9 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
-    packages=[*find_packages(include=["trajsig_ros", "trajsig_ros.*"]), "trajsig_ros.definitions"],
-    # Reading and writing bags needs the message definitions, also without ROS.
-    package_dir={"trajsig_ros.definitions": "msg"},
-    package_data={"": ["py.typed", "*.css", "*.html", "*.jinja", "*.js", "*.msg"]},
+    packages=[*find_packages(include=["trajsig_ros", "trajsig_ros.*"]), *DATA_FOLDERS],
+    package_dir=DATA_FOLDERS,
+    package_data={"": ["py.typed", "*.html", "*.msg", "*.yaml"]},
     install_requires=requirements("library"),
     extras_require={
         "dask": ["distributed"],

@@ -28,7 +28,9 @@ def test_points_poses_and_odometry_become_one_sample_under_remapping(ros):
     out = ros.collect(msg.Sample, "elsewhere")
     topics = ["a", "b", "c"]
     node = ros.start("pose_tracker", topics=topics, reliable=topics, remap={"points": "elsewhere"})
-    pose, odometry = (kind(header=header_message(5.0, "camera")) for kind in (PoseStamped, Odometry))
+    pose, odometry = (
+        kind(header=header_message(5.0, "camera")) for kind in (PoseStamped, Odometry)
+    )
     pose.pose.position.y, odometry.pose.pose.position.z = 2.0, 3.0
     messages = [point(5.0, 1.0), pose, odometry]
     publishers = [ros.publisher(type(m), topic) for m, topic in zip(messages, topics, strict=True)]
@@ -48,7 +50,9 @@ def test_points_poses_and_odometry_become_one_sample_under_remapping(ros):
 
 def test_silence_gets_one_warning_with_the_resolved_topics_and_their_causes(ros):
     ros.publisher(Image, "picture", subscribers=0)
-    node = ros.start("pose_tracker", topics=["nobody", "picture"], topcs=["typo"], use_sim_time=True)
+    node = ros.start(
+        "pose_tracker", topics=["nobody", "picture"], topcs=["typo"], use_sim_time=True
+    )
     text = ros.wait(lambda: ros.health("pose_tracker")["message"].removeprefix("ok"))
     assert f"{ros.namespace}/nobody (no publisher" in text
     assert f"{ros.namespace}/picture (it carries sensor_msgs/msg/Image" in text

@@ -6,7 +6,9 @@ from trajsig_ros.io.config import read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", metavar="CONFIG", help="a ROS parameters file, a section a node")
+    parser.add_argument(
+        "config", metavar="CONFIG", help="a ROS parameters file, or the name of a shipped one"
+    )
     parser.add_argument(
         "--ros-args",
         nargs=argparse.REMAINDER,

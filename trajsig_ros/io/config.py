@@ -41,11 +41,12 @@ _Loader.add_implicit_resolver(
 def read_config(path: str | Path) -> Config:
     """Each node's parameters, with those given under wildcards such as `/**` merged in.
 
+    `path` is a file, or the bare name of a shipped configuration, such as `realsense`.
     A node in a namespace is named `robot/recognizer`; nested parameters are named `outer.inner`.
     """
     with about(path):
         sections: Config = {}
-        for count, (keys, value) in enumerate(_leaves(_document(Path(path)), ())):
+        for count, (keys, value) in enumerate(_leaves(_document(_located(path)), ())):
             if count > MAX_ENTRIES:
                 raise TrajsigError(f"it has more than {MAX_ENTRIES} entries")
             if "ros__parameters" not in keys[1:]:
@@ -68,6 +69,17 @@ def node_kind(name: str) -> str | None:
 def nodes_of(config: Config, kind: str) -> list[dict[str, Any]]:
     """The parameters of each node of this kind."""
     return [parameters for name, parameters in config.items() if node_kind(name) == kind]
+
+
+def _located(path: str | Path) -> Path:
+    if Path(path).is_file() or not re.fullmatch(r"\w+", str(path)):
+        return Path(path)
+    package = Path(__file__).resolve().parents[1]
+    folder = package / "presets" if (package / "presets").is_dir() else package.parent / "config"
+    shipped = {file.stem: file for file in sorted(folder.glob("*.yaml"))}
+    if str(path) not in shipped:
+        raise TrajsigError(f"no such file; the shipped configurations are {', '.join(shipped)}")
+    return shipped[str(path)]
 
 
 def _document(path: Path) -> Mapping[Any, Any]:

@@ -25,6 +25,9 @@ TICKS_PER_REPORT = 5
 SILENCE_SECONDS = 3.0
 # Samples are small, and a second of them at 1 kHz must outlast a slow callback.
 QUEUE_DEPTH = 1000
+# What has queued up while the process stood still this long is stale, and could move a robot.
+STALL_SECONDS = 1.0
+DRAIN_SECONDS = 0.2
 OVERRIDABLE = QoSOverridingOptions.with_default_policies()
 
 
@@ -44,7 +47,8 @@ class TrajsigNode(Node):
         self._frozen: dict[str, FrozenStamps] = defaultdict(FrozenStamps)
         self._latest: tuple[float, float] | None = None
         self._ticks = self._received_by_tick = 0
-        self._tick_time = time.monotonic()
+        self._tick_time = self._awake = time.monotonic()
+        self._stale, self._stale_until = 0, 0.0
         self.every(TICK_SECONDS, self._tick)
         if self._settings.unknown:
             self.get_logger().warning(f"no such parameter: {', '.join(self._settings.unknown)}")
@@ -78,18 +82,23 @@ class TrajsigNode(Node):
 
         def count_and_call(message: Any) -> None:
             self.received += 1
-            self._heard[name] = time.monotonic()
-            guarded(message)
+            self._heard[name] = now = self._wake()
+            if now < self._stale_until and lossy:
+                self._stale += 1
+            else:
+                guarded(message)
 
         if expected:
             self.expect(topic)
-        return self.create_subscription(
+        subscription = self.create_subscription(
             message_type,
             topic,
             count_and_call if expected else guarded,
             QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT),
             qos_overriding_options=OVERRIDABLE,
         )
+        lossy = subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        return subscription
 
     def expect(self, topic: str) -> None:
         """Warn if nothing arrives on this topic."""
@@ -158,8 +167,15 @@ class TrajsigNode(Node):
         self._latest = stamp, arrival
         return stamp
 
+    def _wake(self) -> float:
+        """The steady time. The timer calls this so often that a long gap means a stall."""
+        previous, self._awake = self._awake, time.monotonic()
+        if self._awake - previous > STALL_SECONDS:
+            self._stale_until = self._awake + DRAIN_SECONDS
+        return self._awake
+
     def _tick(self) -> None:
-        previous, self._tick_time = self._tick_time, time.monotonic()
+        previous, self._tick_time = self._tick_time, self._wake()
         quiet, self._received_by_tick = self.received == self._received_by_tick, self.received
         # After a stall the input may be waiting in the queue, and only seem silent.
         on_time = self._tick_time - previous < 2 * TICK_SECONDS
@@ -178,7 +194,7 @@ class TrajsigNode(Node):
         ]
         if silent:
             self.health.warn("silence", f"nothing arrives on {'; '.join(silent)}")
-        self.health.publish({"received": self.received, **self.status()})
+        self.health.publish({"received": self.received, "stale": self._stale, **self.status()})
 
     def _why_silent(self, topic: str) -> str:
         offers = self.get_publishers_info_by_topic(topic)

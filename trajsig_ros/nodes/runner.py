@@ -2,22 +2,29 @@
 
 import importlib
 import logging
+import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import rclpy
 from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
+from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos_overriding_options import InvalidQosOverridesError
 from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_node_name import validate_node_name
+from threadpoolctl import threadpool_limits
 
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.config import NODES, Config, node_kind
+
+EXPERIMENTAL = "rclpy.experimental"
 
 
 def node_class(kind: str) -> Any:
@@ -26,39 +33,42 @@ def node_class(kind: str) -> Any:
     return next(value for name, value in vars(module).items() if name.lower() == wanted)
 
 
-def create_node(name: str, parameters: dict[str, Any], **options: Any) -> Any:
-    """The node that a configuration calls `name`."""
+def create_node(name: str, parameters: dict[str, Any]) -> Any:
+    """The node that a configuration calls `name`. The command line overrides `parameters`."""
     namespace, _, base = name.rpartition("/")
-    with about(name):
+    with about(name), _ros_errors():
         kind = node_kind(name)
         if kind is None:
             raise TrajsigError(f"a node's name must end in one of {', '.join(NODES)}")
+        validate_node_name(base)
         try:
-            overrides = [Parameter(key, value=value) for key, value in parameters.items()]
+            given = {key: Parameter(key, value=value) for key, value in parameters.items()}
         except TypeError as error:
             raise TrajsigError(f"not a ROS parameter: {error}") from error
-        try:
-            return node_class(kind)(
-                base, namespace=namespace, parameter_overrides=overrides, **options
-            )
-        except (NameValidationException, InvalidQosOverridesError, RuntimeError) as error:
-            raise TrajsigError(" ".join(str(error).split())) from error
+        if given:
+            # rclpy would let them override the command line, which only a node can read.
+            probe = Node(base, namespace=namespace, enable_rosout=False)
+            given |= probe._parameter_overrides
+            probe.destroy_node()
+        return node_class(kind)(base, namespace=namespace, parameter_overrides=[*given.values()])
 
 
 def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
     """Spin until SIGINT or SIGTERM, or until a node raises SystemExit."""
     with _stop_requests() as stops:
-        rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
-        executor = SingleThreadedExecutor()
+        with _ros_errors():
+            rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
+        executor = _executor(config)
         logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
         nodes = []
         try:
             for name, parameters in config.items():
                 nodes.append(create_node(name, parameters))
                 executor.add_node(nodes[-1])
-            # Every node's timer ends the wait ten times a second.
+            # The matrices are small, and idle BLAS threads would spin on the other cores.
+            threadpool_limits(1)
             while not stops:
-                executor.spin_once()
+                executor.spin_once(timeout_sec=1.0)
         finally:
             executor.shutdown()
             for node in nodes:
@@ -74,6 +84,24 @@ def main(kind: str, arguments: Sequence[str] | None = None) -> int:
         print(error, file=sys.stderr)
         return 1
     return 0
+
+
+def _executor(config: Config) -> Any:
+    """The events executor has a fraction of the overhead, but it queues one event a message.
+    Images that come faster than they are tracked would hold everything else up ever longer."""
+    images = any(node_kind(name) in ("stereo_tracker", "rgbd_tracker") for name in config)
+    if images or os.environ.get("TRAJSIG_EXECUTOR") != "events" or not find_spec(EXPERIMENTAL):
+        return SingleThreadedExecutor()
+    return importlib.import_module(EXPERIMENTAL).EventsExecutor()
+
+
+@contextmanager
+def _ros_errors() -> Iterator[None]:
+    """What rclpy raises for a bad name, argument or QoS override."""
+    try:
+        yield
+    except (NameValidationException, InvalidQosOverridesError, RuntimeError) as error:
+        raise TrajsigError(" ".join(str(error).split())) from error
 
 
 @contextmanager

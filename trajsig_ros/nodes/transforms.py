@@ -9,11 +9,9 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from trajsig_ros import msg
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.transforms import TransformBuffer
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
-from trajsig_ros.nodes.conversions import sample_message
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.types import Sample
 
@@ -85,14 +83,3 @@ class FixedFrame:
                 )
             self._waiting.popleft()
             deliver(self._buffer.transform(sample, frame))
-
-
-class PointsPublisher:
-    """A tracker's output on `points`. The node must have FrameSettings among its SETTINGS."""
-
-    def __init__(self, node: TrajsigNode) -> None:
-        self._publisher = node.advertise(msg.Sample, "points")
-        self._fixed_frame = FixedFrame(node)
-
-    def publish(self, sample: Sample) -> None:
-        self._fixed_frame.put(sample, lambda moved: self._publisher.publish(sample_message(moved)))

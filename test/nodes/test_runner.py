@@ -1,0 +1,77 @@
+import signal
+import sys
+from functools import partial
+from pathlib import Path
+
+import pytest
+from ament_index_python.packages import get_package_prefix
+from geometry_msgs.msg import PointStamped
+
+from trajsig_ros import msg
+from trajsig_ros.cli.main import main
+from trajsig_ros.io.config import NODES
+from trajsig_ros.nodes.conversions import header_message
+from trajsig_ros.nodes.sandbox import isolate
+
+EXECUTABLES = Path(get_package_prefix("trajsig_ros"), "lib/trajsig_ros")
+CONFIG = """
+left_pose_tracker: {ros__parameters: {topics: [hand], names: [left]}}
+arm/pose_tracker: {ros__parameters: {topics: [tool], names: [tip]}}
+"""
+
+
+def point_in(frame):
+    return PointStamped(header=header_message(1.0, frame))
+
+
+def test_run_starts_every_node_lets_the_command_line_win_and_ends_on_ctrl_c(ros, tmp_path):
+    (tmp_path / "nodes.yaml").write_text(CONFIG)
+    out = ros.collect(msg.Sample, "points")
+    process = ros.spawn(
+        *(sys.executable, "-m", "trajsig_ros.cli", "run", tmp_path / "nodes.yaml", "--ros-args"),
+        *("-r", f"__ns:={ros.namespace}", "-p", "names:=[right]"),
+    )
+    for topic in ("hand", "tool"):
+        send = partial(ros.publisher(PointStamped, topic).publish, point_in(topic))
+        ros.node.create_timer(0.02, send)
+    ros.wait(lambda: {message.header.frame_id for message in out} == {"hand", "tool"})
+    assert {message.names[0] for message in out} == {"right"}
+    process.popen.send_signal(signal.SIGINT)
+    assert process.stop() == 0
+
+
+def test_an_installed_node_drops_what_queued_up_while_it_stood_still(ros):
+    assert {path.name for path in EXECUTABLES.iterdir()} >= {*NODES, "trajsig"}
+    out = ros.collect(msg.Sample, "points")
+    node = ros.spawn(EXECUTABLES / "pose_tracker", "--ros-args", "-r", f"__ns:={ros.namespace}")
+    hand = ros.publisher(PointStamped, "hand")
+    ros.wait(lambda: hand.publish(point_in("fresh")) or out)
+    node.popen.send_signal(signal.SIGSTOP)
+    ros.sleep(0.3)
+    hand.publish(point_in("stale"))
+    ros.sleep(1.2)
+    node.popen.send_signal(signal.SIGCONT)
+    ros.wait(lambda: ros.health("pose_tracker")["stale"] != "0")
+    assert "stale" not in {message.header.frame_id for message in out}
+    assert node.stop(signal.SIGTERM) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("tracker: {ros__parameters: {}}", "must end in one of"),
+        ("2_recognizer: {ros__parameters: {}}", "must not start with a number"),
+        ("recognizer: {ros__parameters: {sensitivity: 3}}", "between 0 and 1"),
+        ("recognizer: {ros__parameters: {model: no.model}}", "no.model: cannot read"),
+        ("recognizer: {ros__parameters: {model: }}", "model must be of type str"),
+        ("pose_tracker: {ros__parameters: {topics: [a, 1]}}", "not a ROS parameter"),
+        ("pose_tracker: {ros__parameters: {topics: [a b]}}", "must not contain characters"),
+    ],
+)
+def test_a_bad_configuration_is_one_line(tmp_path, capsys, text, cause):
+    isolate()
+    (tmp_path / "nodes.yaml").write_text(text)
+    assert main(["run", str(tmp_path / "nodes.yaml")]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "nodes.yaml" in line
+    assert cause in line
