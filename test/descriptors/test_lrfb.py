@@ -70,7 +70,7 @@ def test_frames_follow_the_frenet_frames_of_a_helix(rise):
     frenet = np.stack([tangent, normal, np.cross(tangent, normal)], axis=2)
     errors = []
     for width in (8, 2):
-        frames = local_frames(xyz, *key_points(maximal_segments(digitise(xyz), width)))
+        frames = local_frames(u, xyz, width)
         errors.append(np.abs(frames - frenet)[30:-30].mean())
     assert errors[1] < errors[0] < 0.01
 

@@ -11,7 +11,8 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import vectorised
 
-TERMS = 7
+# The polynomial is of degree 6. Where that drowns in noise, a cubic may still tell a bend.
+TERMS, FEWER_TERMS = 7, 4
 # Samples on each side in the narrowest and the widest window. A wide one is thinned to MOST_FITTED.
 LEAST_REACH, MOST_REACH = 4, 4096
 MOST_FITTED = 257
@@ -54,7 +55,7 @@ def _residuals(parameter: Floats, xyz: Floats) -> Floats:
     starts = range(0, len(xyz) - count + 1, max(1, min(count, len(xyz) // _PROBES)))
     result, work, fit = np.empty(len(starts)), np.empty((6, count)), np.empty((4, TERMS))
     for index, start in enumerate(starts):
-        result[index] = _fit(parameter, xyz, start + LEAST_REACH, LEAST_REACH, work, fit)
+        result[index] = _fit(parameter, xyz, start + LEAST_REACH, LEAST_REACH, TERMS, work, fit)
     return result
 
 
@@ -67,7 +68,7 @@ def _fit_rows(
     for row in range(start, stop):
         reach = reached = LEAST_REACH
         for k in range(NOISE_WINDOWS if noise < 0 else 0):
-            residual = _fit(parameter, xyz, max(row - k * reach, 0), reach, work, fit)
+            residual = _fit(parameter, xyz, max(row - k * reach, 0), reach, TERMS, work, fit)
             while k > 0 and recent[k - 1] > residual:
                 recent[k] = recent[k - 1]
                 k -= 1
@@ -75,7 +76,7 @@ def _fit_rows(
         # Rounding is noise too.
         size = abs(xyz[row, 0]) + abs(xyz[row, 1]) + abs(xyz[row, 2])
         least = max(recent[NOISE_WINDOWS // 2] if noise < 0 else noise, 1e-14 * (1 + size))
-        _fit(parameter, xyz, row, reach, work, fit)
+        _fit(parameter, xyz, row, reach, TERMS, work, fit)
         while reach < MOST_REACH and 2 * reach + 1 < len(xyz):
             reach += reach // 2
             first, last = _window(row, reach, len(xyz))
@@ -84,10 +85,13 @@ def _fit_rows(
                 break
             # The residual of a few samples scatters, so they get more room.
             limit = least * (FIT_TOLERANCE + 4 / reach)
-            if _fit(parameter, xyz, row, reach, work, wider) > limit:
+            if _fit(parameter, xyz, row, reach, TERMS, work, wider) > limit:
                 break
             fit, wider, reached = wider, fit, reach
         _invariants(fit, SIGNIFICANCE * least, result[row - start])
+        if result[row - start, 0] == 0 < result[row - start, 4]:
+            residual = _fit(parameter, xyz, row, reached, FEWER_TERMS, work, fit)
+            _invariants(fit, SIGNIFICANCE * max(least, residual), result[row - start])
         first, last = _window(row, reached, len(xyz))
         result[row - start, 4] /= max(parameter[last] - parameter[first], 1e-300) / 2
     return result
@@ -101,7 +105,9 @@ def _window(row: int, reach: int, count: int) -> tuple[int, int]:
 
 
 @vectorised
-def _fit(parameter: Floats, xyz: Floats, row: int, reach: int, work: Floats, fit: Floats) -> float:
+def _fit(
+    parameter: Floats, xyz: Floats, row: int, reach: int, terms: int, work: Floats, fit: Floats
+) -> float:
     """Least squares by orthogonal polynomials (Forsythe 1957). Returns the residual's deviation.
 
     `fit` receives each axis's Taylor coefficients about `row`, in half windows, and their
@@ -121,7 +127,7 @@ def _fit(parameter: Floats, xyz: Floats, row: int, reach: int, work: Floats, fit
     # The coefficients of the two latest polynomials, the constant at index 1.
     powers = np.zeros((2, TERMS + 1))
     powers[0, 1] = previous_norm = 1.0
-    for degree in range(min(TERMS, count)):
+    for degree in range(min(terms, count)):
         norm = centre = 0.0
         for k in range(count):
             norm += newer[k] * newer[k]
@@ -149,7 +155,7 @@ def _fit(parameter: Floats, xyz: Floats, row: int, reach: int, work: Floats, fit
     for axis in range(3):
         for k in range(count):
             total += work[axis, k] ** 2
-    return math.sqrt(total / (3 * max(count - TERMS, 1)))
+    return math.sqrt(total / (3 * max(count - terms, 1)))
 
 
 @vectorised
@@ -169,7 +175,8 @@ def _invariants(fit: Floats, noise: float, signature: Floats) -> None:
     speed, bend = math.sqrt(speed), math.sqrt(bend)
     if speed <= noise * math.sqrt(fit[3, 1]):
         return
-    signature[4] = speed
+    if signature[4] == 0:
+        signature[4] = speed
     if bend > noise * math.sqrt(4 * speed**2 * fit[3, 2] + acceleration * fit[3, 1]):
         kappa, tau = bend / speed**3, twist / bend**2
         signature[0] = kappa

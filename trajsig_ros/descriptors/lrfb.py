@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats, Ints, check_shape
+from trajsig_ros.arrays import Floats, check_shape
 from trajsig_ros.compiled import compiled
 from trajsig_ros.descriptors.blurred import digitise, key_points, maximal_segments
 from trajsig_ros.trajectory.resampling import arc_length, resample
@@ -31,16 +31,10 @@ def lrfb(
     """(samples, 7): the frame's rotation since the sample before, and the root velocity (eq. 4).
 
     The rotation is a quaternion w, x, y, z. The velocity is the paper's Rᵀv, which keeps the
-    direction of travel, or if `view_invariant` Fᵀv. For `cell` see `digitise`, and for `nearest`
-    `key_points`; no key point is further than `horizon` seconds from its sample.
+    direction of travel, or if `view_invariant` Fᵀv. The other arguments are `local_frames`'s.
     """
-    check_shape("positions", xyz, len(times), 3)
-    left, right = key_points(maximal_segments(digitise(xyz, cell), width), nearest)
-    if horizon < math.inf:
-        rows = np.arange(len(times))
-        left = np.maximum(left, np.minimum(times.searchsorted(times - horizon), rows - 1))
-        right = np.minimum(right, np.maximum(times.searchsorted(times + horizon) - 1, rows + 1))
-    return _of_frames(local_frames(xyz, left, right), root_velocity(times, xyz), view_invariant)
+    frames = local_frames(times, xyz, width, cell, horizon, nearest)
+    return _of_frames(frames, root_velocity(times, xyz), view_invariant)
 
 
 def describe_lrfb(
@@ -60,11 +54,25 @@ def describe_lrfb(
     return np.hstack([lrfb(times, xyz, view_invariant, width, nearest=nearest) for xyz in curves])
 
 
-def local_frames(xyz: Floats, left: Ints, right: Ints) -> Floats:
+def local_frames(
+    times: Floats,
+    xyz: Floats,
+    width: float = PAPER_WIDTH,
+    cell: float | None = None,
+    horizon: float = math.inf,
+    nearest: bool = False,
+) -> Floats:
     """(samples, 3, 3) with columns t, n, b: the frames of the circles through the key points.
 
-    Three points in a line define none, and their frame is zero.
+    Three points in a line define none, and their frame is zero. For `cell` see `digitise`, and for
+    `nearest` `key_points`. Key points are no further than `horizon` (s), or the next sample.
     """
+    check_shape("positions", xyz, len(times), 3)
+    left, right = key_points(maximal_segments(digitise(xyz, cell), width), nearest)
+    if horizon < math.inf:
+        rows = np.arange(len(times))
+        left = np.maximum(left, np.minimum(times.searchsorted(times - horizon), rows - 1))
+        right = np.minimum(right, np.maximum(times.searchsorted(times + horizon) - 1, rows + 1))
     return _local_frames(np.ascontiguousarray(xyz), xyz[left], xyz[right])
 
 

@@ -108,17 +108,21 @@ def describe_signature(
     It does not depend on place, pose, size, speed or pauses. Several points share one path in
     their joint space, so their frames stay simultaneous.
     """
-    joint = trajectory.positions.reshape(len(trajectory), -1)
-    joint = joint - joint.mean(axis=0)
-    joint = joint[moving_rows(joint, REST_SHARE * np.sqrt((joint**2).sum() / len(joint)))]
-    arc = arc_length(joint)
-    even = resample(arc, joint, FRAMES) / max(arc[-1], 1e-9)
-    smoothed = _gaussians(tuple(scales)) @ even.reshape(FRAMES, -1, 3).transpose(1, 0, 2)[:, None]
+    even = even_path(trajectory, FRAMES)
+    even = (even - even[0]) / max(arc_length(even)[-1], 1e-9)
+    smoothed = _gaussians(tuple(scales)) @ even.transpose(1, 0, 2)[:, None]
     parts = [
         joint_invariants(curve, idle_share / FRAMES, LEAST_CURVATURE) / KNEES
         for curve in np.ascontiguousarray(smoothed).reshape(-1, FRAMES, 3)
     ]
     return np.arcsinh(np.hstack(parts)) if compress else np.hstack(parts)
+
+
+def even_path(trajectory: Trajectory, frames: int) -> Floats:
+    """(frames, points, 3) positions evenly along the path, with the jitter of rests removed."""
+    joint = trajectory.positions.reshape(len(trajectory), -1)
+    moving = trajectory.positions[moving_rows(joint, REST_SHARE * np.sqrt(joint.var(axis=0).sum()))]
+    return resample(arc_length(moving), moving, frames)
 
 
 @cache

@@ -7,8 +7,8 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.models.dtw import Templates, match_occluded
-from trajsig_ros.recognition.methods.gmm_bayes import class_mixtures
+from trajsig_ros.models.dtw import Templates, match_occluded, warp
+from trajsig_ros.models.mixture import fit_cluster
 from trajsig_ros.recognition.methods.standardising import Standardiser
 from trajsig_ros.trajectory.resampling import to_length
 
@@ -16,6 +16,9 @@ FRAMES = 50
 BAND = 0.2
 # Matching time grows with the templates, so a larger class keeps this many, evenly through it.
 MOST_TEMPLATES = 64
+ALIGNING_ROUNDS = 3
+# A reference's components are narrow in time and wide in the features, so that it keeps its detail.
+TIME_FLOOR, FEATURE_FLOOR = 0.01**2, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +47,7 @@ class NearestWarp:
         templates, owners = [], []
         for label, group in enumerate(standardiser.by_class(descriptions, classes)):
             if generalise:
-                times = np.linspace(0.0, 1.0, FRAMES)
-                kept = [np.hstack([m.regress(times).mean for m in class_mixtures(group, blocks)])]
+                kept = [_reference(group, blocks)]
             else:
                 rows = np.linspace(0, len(group) - 1, min(len(group), MOST_TEMPLATES))
                 kept = [to_length(group[round(row)], FRAMES) for row in rows]
@@ -81,3 +83,19 @@ class NearestWarp:
         scores = np.full(self.classes.max(initial=-1) + 1, -np.inf)
         np.maximum.at(scores, self.classes, -distances)
         return scores
+
+
+def _reference(examples: Sequence[Floats], blocks: Sequence[int]) -> Floats:
+    """GMR over examples warped onto their mean; unaligned, their peaks would average away."""
+    aligned = even = [to_length(example, FRAMES) for example in examples]
+    for _ in range(ALIGNING_ROUNDS):
+        mean, aligned = np.mean(aligned, axis=0), []
+        for example in even:
+            onto, rows = warp(mean, example, BAND).path.T
+            sums = np.add.reduceat(example[rows], onto.searchsorted(np.arange(FRAMES)))
+            aligned.append(sums / np.bincount(onto)[:, None])
+    parts = []
+    for block in np.split(np.array(aligned), np.cumsum(blocks)[:-1], axis=2):
+        cluster = fit_cluster(list(block), floor=[TIME_FLOOR] + [FEATURE_FLOOR] * block.shape[2])
+        parts.append(cluster.regress(np.linspace(0.0, 1.0, FRAMES)).mean)
+    return np.hstack(parts)
