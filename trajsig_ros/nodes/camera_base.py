@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import Image
 
 from trajsig_ros import srv
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.nodes.base import SILENCE_SECONDS, TrajsigNode
 from trajsig_ros.nodes.camera_messages import image_message
+from trajsig_ros.nodes.camera_topics import subscribe_to_images, subscribe_to_info
 from trajsig_ros.nodes.camera_upstream import image_unpacker, stamp_matcher
 from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.settings import Settings, setting
@@ -22,12 +22,8 @@ from trajsig_ros.tracking.colour import COLOURS, Target, parse_targets
 from trajsig_ros.tracking.drawing import annotated
 from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
 from trajsig_ros.tracking.pairing import QUEUE_SIZE
-from trajsig_ros.tracking.sources import uncompressed
 from trajsig_ros.tracking.streams import CameraStreams
 from trajsig_ros.tracking.trackers import warm_up
-
-# Under load the middleware keeps this many of each stream's newest frames, and drops the oldest.
-IMAGE_QUEUE = 5
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,7 @@ class CameraNode(TrajsigNode):
         warm_up()
         self._debug = self.advertise(Image, "~/debug_image", depth=1)
         for side, topic in enumerate(settings.topics):
-            kind = Image if topic == uncompressed(topic) else CompressedImage
-            self.subscribe(kind, topic, partial(self._on_image, side), depth=IMAGE_QUEUE)
+            subscribe_to_images(self, topic, partial(self._on_image, side))
         for side, topic in enumerate(() if settings.calibration else settings.info_topics):
             subscribe_to_info(self, topic, partial(self._streams.add_info, side))
         self.serve(srv.SetTarget, "~/set_target", self._set_target)
@@ -137,18 +132,3 @@ class CameraNode(TrajsigNode):
 
     def _file(self, name: str) -> Path:
         return Path(self.settings(TargetSettings).target_folder, f"{name}.target").expanduser()
-
-
-def subscribe_to_info(node: TrajsigNode, topic: str, callback: Any) -> None:
-    """Most drivers send CameraInfo with every frame; a few send it once, latched."""
-    node.subscribe(CameraInfo, topic, callback, depth=1, expected=False)
-    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-    def look_for_latched() -> None:
-        offers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
-        if any(offer.qos_profile.durability == latched.durability for offer in offers):
-            node.create_subscription(CameraInfo, topic, node.guarded(callback), latched)
-        if offers:
-            timer.cancel()
-
-    timer = node.every(0.5, look_for_latched)

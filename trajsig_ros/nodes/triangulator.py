@@ -6,8 +6,8 @@ from typing import Any
 from trajsig_ros import msg
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.nodes.base import TrajsigNode
-from trajsig_ros.nodes.camera_base import subscribe_to_info
 from trajsig_ros.nodes.camera_messages import TrackedPoints, pixels_from
+from trajsig_ros.nodes.camera_topics import subscribe_to_info
 from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.nodes.transforms import FrameSettings
 from trajsig_ros.tracking.calibration import Calibration

@@ -1,7 +1,7 @@
 """Finding regions of a target's colour in one image."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -19,10 +19,16 @@ MAX_SEEDS = 12
 MIN_AREA = 9.0
 MIN_ROUND_RADIUS = 4.0
 MIN_LIKELIHOOD = 0.3
-# How much of a round marker's rim must show for its centre to be known.
-MIN_RIM = 0.4
+# A region with an edge softer than the first is a tint on something, not an object.
+MIN_STEEPNESS = 0.15
+SMEARED = 0.5
+# How much of a round marker's rim must show for its centre to be known, and for its size too.
+MIN_RIM = 0.45
+SIZING_RIM = 0.6
 
 Box = tuple[float, float, float, float]
+# The result of `outline.fit_round`, and the share of its rim that shows.
+Round = tuple[Floats, float]
 
 
 class Look(NamedTuple):
@@ -34,9 +40,14 @@ class Look(NamedTuple):
     value: float
     likelihood: float
 
-    def resembles(self, other: "Look") -> bool:
+    @property
+    def vividness(self) -> float:
+        return self.likelihood * math.sqrt(self.saturation * self.value)
+
+    def resembles(self, other: "Look", leeway: float = 1.0) -> bool:
         apart = abs((self.hue - other.hue + 90) % 180 - 90)
-        return apart <= 6 + 2 * self.spread and 0.65 < other.saturation / self.saturation < 1.55
+        paler = abs(math.log(other.saturation / self.saturation))
+        return apart <= leeway * (5 + 2 * self.spread) and paler < leeway * 0.4
 
 
 class Blob(NamedTuple):
@@ -50,6 +61,7 @@ class Blob(NamedTuple):
     area: float
     box: Box
     look: Look
+    steepness: float
     shape: tuple[float, ...]
     rim: float
     mask: Pixels
@@ -63,11 +75,29 @@ class Blob(NamedTuple):
     @property
     def confidence(self) -> float:
         """From 0 to 1: how well the colour fits, less for a tiny or a partly hidden marker."""
-        return self.look.likelihood * self.area / (self.area + MIN_AREA) * (self.rim or 1.0)
+        return self.look.likelihood * self.area / (self.area + MIN_AREA) * self.rim
+
+    @property
+    def merit(self) -> float:
+        """Markers are vivid, crisp, more than a speck, and often round."""
+        size = math.sqrt(min(self.area / 80, 1)) * min(self.area, 5000) ** 0.1
+        return (
+            self.look.vividness * min(self.steepness / 0.4, 1) * size * (1.3 if self.shape else 1)
+        )
 
     def covers(self, x: float, y: float, margin: float = 0.0) -> bool:
+        """Whether a pixel is within the box."""
         left, top, right, bottom = self.box
         return left - margin <= x <= right + margin and top - margin <= y <= bottom + margin
+
+    def touches(self, x: float, y: float) -> bool:
+        """Whether a pixel is on the blob itself, or on its edge."""
+        if self.shape:
+            return math.hypot(x - self.x, y - self.y) < 1.05 * self.radius + 1
+        if not self.covers(x, y, 2 * self.step):
+            return False
+        j, i = round((x - self.corner[0]) / self.step), round((y - self.corner[1]) / self.step)
+        return bool(self.mask[max(i - 2, 0) : i + 3, max(j - 2, 0) : j + 3].any())
 
 
 class Seed(NamedTuple):
@@ -89,15 +119,21 @@ def survey(image: Pixels, target: Target, phase: int) -> Iterator[Seed]:
     found = camshift.seeds(hsv, weights, int(255 * MIN_LIKELIHOOD))
     for _, size, x, y in found[np.argsort(-found[:, 0])[:MAX_SEEDS]].tolist():
         hue, saturation, value = hsv[int(y), int(x)].tolist()
-        look = Look(float(hue), 2.0, 0.9 * saturation, value, 1.0)
+        look = Look(float(hue), 2.0, 0.9 * saturation, value, weights[int(y), int(x)] / 255)
         yield Seed(left + step * x, top + step * y, step * math.sqrt(size / math.pi), look)
 
 
 def grow(image: Pixels, target: Target, seed: Seed) -> Blob | None:
     """The blob around a seed. One pixel is a poor guide to its colour, hence a second look."""
     x, y, radius, look = seed
-    first = find(image, target, look, (x, y), (2.0, 2.0), 2 * radius + 8)
-    return first and find(image, target, first.look, first[:2], half_sizes(first), 8.0)
+    around = (x, y), (2.0, 2.0), 2 * radius + 8
+    first = find(image, target, look, *around)
+    blob = first and find(image, target, first.look, first[:2], half_sizes(first), 10.0)
+    if blob and blob.shape:
+        return blob
+    # It may be a ball before something of nearly its colour.
+    ball = find(image, target, look, *around, strict=True)
+    return ball if ball and ball.shape and ball.rim > 0.9 else blob
 
 
 def half_sizes(blob: Blob) -> tuple[float, float]:
@@ -113,10 +149,13 @@ def find(
     window: tuple[float, float],
     margin: float,
     shape: tuple[float, ...] = (),
+    avoid: Sequence[Blob] = (),
+    strict: bool = False,
 ) -> Blob | None:
     """One step of CAMShift, in a patch `margin` wider than the window's half sizes.
 
-    With the `shape` that a round marker last had, it is also found when partly hidden.
+    With the `shape` that a round marker last had, it is also found when partly hidden, or when
+    it has run together with the blobs to `avoid`. `strict` allows less variation in its colour.
     """
     height, width = image.shape[:2]
     (x, y), (across, down) = centre, window
@@ -131,14 +170,14 @@ def find(
             return None
         patch = camshift.take_patch(image, left, top, right, bottom, step)
         hsv = cv2.cvtColor(patch, cv2.COLOR_BGR2HSV)
-        weights = _weights(hsv, target, look)
+        weights = _weights(hsv, target, look, strict)
         start = (x - left) / step, (y - top) / step
         mask = camshift.region_at_mode(weights, *start, across / step, down / step)
         j, i, columns, rows = cv2.boundingRect(mask)
         if not columns:
             return None
         box = left + step * j, top + step * i, left + step * (j + columns), top + step * (i + rows)
-        spare = 3 * step
+        spare = 5 * step
         cramped = (
             0 < left > box[0] - spare
             or 0 < top > box[1] - spare
@@ -149,64 +188,88 @@ def find(
             break
         reach_x, reach_y = 2 * reach_x, 2 * reach_y
     seen = Look(*camshift.mean_colour(hsv, weights, mask, look.hue))
-    measured = _measure(patch, mask, start, tuple(value / step for value in shape))
-    if measured is None or seen.likelihood < MIN_LIKELIHOOD:
+    if seen.likelihood < MIN_LIKELIHOOD or not (traced := _trace(patch, mask)):
         return None
-    x, y, area, fitted, rim = measured
-    x, y, area = left + step * x, top + step * y, area * step**2
-    if area < MIN_AREA:
+    edge, steepness, area, x, y = traced
+    if steepness < MIN_STEEPNESS or area * step**2 < MIN_AREA:
         return None
-    shape = tuple(step * value for value in fitted)
-    bounds = (x - shape[0], y - shape[0], x + shape[0], y + shape[0]) if shape else box
-    return Blob(x, y, area, bounds, seen, shape, rim, mask, (left, top), step)
+    for other in avoid if shape else ():
+        edge[
+            [other.touches(left + step * u, top + step * v) for u, v in edge[:, :2].tolist()], 2:
+        ] = 0
+    fitted = _fit_whole(edge, x, y, area, 0.87 if shape else 0.75)
+    if shape and not fitted:
+        # Covering a marker makes it smaller. If it has grown, it has changed its shape, or run
+        # together with something that must not change its look.
+        grown = area * step**2 > 1.1 * math.pi * shape[0] ** 2
+        least = 0.7 if grown and not avoid else MIN_RIM
+        # A smear has no rim to speak of, and its centroid is the better guide.
+        if avoid or steepness > SMEARED or area * step**2 < 0.85 * math.pi * shape[0] ** 2:
+            fitted = _fit_part(edge, start, [value / step for value in shape], least)
+        seen = look if grown else seen
+    if not fitted:
+        x, y = left + step * x, top + step * y
+        return Blob(x, y, area * step**2, box, seen, steepness, (), 1.0, mask, (left, top), step)
+    x, y, radius, *oval = (step * fitted[0]).tolist()
+    x, y, area = left + x, top + y, math.pi * radius**2
+    bounds, shape = (x - radius, y - radius, x + radius, y + radius), (radius, *oval)
+    return Blob(x, y, area, bounds, seen, steepness, shape, fitted[1], mask, (left, top), step)
 
 
-def _weights(hsv: Pixels, target: Target, look: Look) -> Pixels:
-    darker, brighter = target.values
+def _weights(hsv: Pixels, target: Target, look: Look, strict: bool) -> Pixels:
+    hues, paler, darker = (1.5, 0.87, 0.72) if strict else (3.0, 0.62, 0.3)
     return camshift.back_project(
         hsv,
         target.likelihood,
         look.hue,
-        3 + 3 * look.spread,
-        max(int(0.62 * look.saturation), 1),
-        max(darker, int(0.3 * look.value)),
-        brighter,
+        hues * (1 + look.spread),
+        max(int(paler * look.saturation), 1),
+        max(target.values[0], int(darker * look.value)),
+        min(target.values[1], int(look.value / darker)),
     )
 
 
-def _measure(
-    patch: Pixels, mask: Pixels, expected: tuple[float, float], shape: tuple[float, ...]
-) -> tuple[float, float, float, tuple[float, ...], float] | None:
-    """Centre, area, shape and rim, in the patch's pixels."""
+def _trace(patch: Pixels, mask: Pixels) -> tuple[Floats, float, float, float, float] | None:
+    """The edge points of all pieces of a mask; their steepness, area and centroid."""
+    radius = math.sqrt(cv2.countNonZero(mask) / math.pi)
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    depth = min(max(round(0.45 * math.sqrt(cv2.countNonZero(mask) / math.pi)), 2), 6)
-    edges = [outline.trace_edge(patch, contour, depth) for contour in contours]
-    pieces = [piece for piece in map(outline.polygon, edges) if piece[0] > 0]
-    if not pieces:
+    edges, area, steepness, x, y = [], 0.0, 0.0, 0.0, 0.0
+    for contour in contours:
+        edge, steep = outline.trace_edge(patch, contour, radius)
+        size, across, down = outline.polygon(edge)
+        if size > 0:
+            edges.append(edge)
+            area, steepness = area + size, steepness + size * steep
+            x, y = x + size * across, y + size * down
+    if not edges:
         return None
-    area = sum(piece[0] for piece in pieces)
-    x, y = (sum(piece[0] * piece[axis] for piece in pieces) / area for axis in (1, 2))
     edge = edges[0] if len(edges) == 1 else np.concatenate(edges)
+    return edge, steepness / area, area, x / area, y / area
+
+
+def _fit_whole(edge: Floats, x: float, y: float, area: float, least: float) -> Round | None:
+    """A round outline of any size, on which lie at least this share of the points."""
     radius = math.sqrt(area / math.pi)
-    if radius >= MIN_ROUND_RADIUS:
-        fit = np.array([x, y, radius, 0.0, 0.0])
-        share, rim = outline.fit_round(edge, fit, 5, _tolerance(radius))
-        if share >= 0.85 and rim >= 0.9 and math.hypot(fit[3], fit[4]) < 0.15 * radius:
-            return _round(fit, 1.0)
-    if shape:
-        fit = np.array([*outline.likeliest_centre(edge, shape[0], *expected), *shape])
-        _, rim = outline.fit_round(edge, fit, 2, _tolerance(shape[0]))
-        if rim >= 0.7:
-            _, rim = outline.fit_round(edge, fit, 3, _tolerance(shape[0]))
-        if rim >= MIN_RIM:
-            return _round(fit, min(rim, 0.9))
-    return x, y, area, (), 0.0
+    if radius < MIN_ROUND_RADIUS:
+        return None
+    fit = np.array([x, y, radius, 0.0, 0.0])
+    share, rim = outline.fit_round(edge, fit, 5, _tolerance(radius))
+    is_round = min(share, rim) >= least and math.hypot(fit[3], fit[4]) < 0.15 * radius
+    return (fit, rim) if is_round else None
+
+
+def _fit_part(
+    edge: Floats, expected: tuple[float, float], shape: Sequence[float], least: float
+) -> Round | None:
+    """The known `shape`, where at least this share of its rim shows."""
+    fit = np.array([*outline.likeliest_centre(edge, shape[0], *expected), *shape])
+    _, rim = outline.fit_round(edge, fit, 2, _tolerance(shape[0]))
+    resized = fit.copy()
+    _, more = outline.fit_round(edge, resized, 3, _tolerance(shape[0]))
+    if (more > rim or more >= SIZING_RIM) and abs(resized[2] / shape[0] - 1) < 0.25:
+        fit, rim = resized, more
+    return (fit, rim) if rim >= least else None
 
 
 def _tolerance(radius: float) -> float:
     return 0.55 + 0.02 * radius
-
-
-def _round(fit: Floats, rim: float) -> tuple[float, float, float, tuple[float, ...], float]:
-    x, y, *shape = fit.tolist()
-    return x, y, math.pi * shape[0] ** 2, tuple(shape), rim

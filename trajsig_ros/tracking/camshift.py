@@ -159,9 +159,12 @@ def seeds(hsv: Pixels, weights: Pixels, least: int) -> Floats:
             size, best = _flood(free, i, j, members, 0), -1.0
             for k in range(size):
                 y, x = members[k, 0], members[k, 1]
-                merit = float(weights[y, x]) * hsv[y, x, 1] * hsv[y, x, 2]
+                # A pixel among others of the colour is no speck of noise, and no mix at an edge.
+                around = 64.0 + min(weights[max(y - 1, 0), x], weights[min(y + 1, rows - 1), x])
+                around += min(weights[y, max(x - 1, 0)], weights[y, min(x + 1, columns - 1)])
+                merit = around * weights[y, x] * hsv[y, x, 1] * hsv[y, x, 2]
                 if merit > best:
                     best, found[count, 2], found[count, 3] = merit, x, y
-            found[count, 0], found[count, 1] = best * min(size, 8), size
+            found[count, 0], found[count, 1] = best * min(size, 30), size
             count += 1
     return found[:count]

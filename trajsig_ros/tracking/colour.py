@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,11 +47,15 @@ COLOURS = {
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """`likelihood` is (hues, saturations), from 0 to 255; it holds for values within `values`."""
+    """`likelihood` is (hues, saturations), from 0 to 255; it holds for values within `values`.
+
+    A `limb` is followed at its free end, and not at its centre.
+    """
 
     name: str
     likelihood: Pixels
     values: tuple[int, ...] = (DARKEST, 255)
+    limb: bool = False
 
     def __post_init__(self) -> None:
         # The name becomes part of a topic and of a file name.
@@ -65,7 +69,8 @@ class Target:
     def of_colour(cls, name: str, colour: str) -> "Target":
         _, hues, saturations = COLOURS[colour]
         around = (np.arange(HUES) - hues[0]) % HUES + hues[0]
-        return cls(name, 255 * np.outer(_ramp(around, hues), _ramp(range(256), saturations)))
+        likelihood = 255 * np.outer(_ramp(around, hues), _ramp(range(SATURATIONS), saturations))
+        return cls(name, likelihood, limb=colour == "skin")
 
     @classmethod
     def of_range(cls, name: str, low: Sequence[int], high: Sequence[int]) -> "Target":
@@ -128,7 +133,7 @@ def _parse(text: str, alone: bool, files: bool) -> Target:
         return Target.of_range(name or DEFAULT_POINT, limits[::2], limits[1::2])
     if files and Path(colour).expanduser().is_file():
         saved = Target.load(Path(colour).expanduser())
-        return Target(name or saved.name, saved.likelihood, saved.values)
+        return replace(saved, name=name or saved.name)
     raise TrajsigError(
         f"{colour!r} is not a colour name ({', '.join(COLOURS)}), an HSV range such as "
         "170-10,120-255,50-255, or a saved target"

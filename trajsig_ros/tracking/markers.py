@@ -9,7 +9,7 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.tracking.blobs import Blob
 from trajsig_ros.tracking.colour import MAX_TARGETS, Target
 from trajsig_ros.tracking.images import Pixels
-from trajsig_ros.tracking.tracks import Track, Tracks
+from trajsig_ros.tracking.tracks import MOVED, STIRRED, TRUER, Track, Tracks
 
 Fix = TypeVar("Fix")
 Frame = TypeVar("Frame")
@@ -18,11 +18,9 @@ Choice = tuple[Track, ...]
 
 # While the marker is held, the whole image is searched on one frame in this many.
 SURVEY_EVERY = 10
-# Travel, in image widths, that shows an object is not part of the room; and that leaves no doubt.
-STIRRED = 0.006
-MOVED = 0.02
-# A rival has at least this share of the best candidate's merit.
+# A rival has this share of the marker's merit, and one with so many times as much is the marker.
 RIVAL = 0.5
+FAR_BETTER = 3.0
 # Seconds: the longest wait for one of several candidates to move; how long an object that is
 # unlike the lost marker must stay in view to be taken for it; when any moving one will do.
 DECISION_TIME = 2.0
@@ -53,12 +51,11 @@ class MarkerFinder(Generic[Fix]):
         thorough = self.undecided or self._frames % SURVEY_EVERY == 0
         self._frames += 1
         for view, image in zip(self._views, images, strict=True):
+            view.focused = stamp - self._held < AMNESTY and _travel(self.choice) > STIRRED
             view.follow(image, stamp, thorough)
         fixes = self._measured([self.choice] if self.choice else [], stamp, measure)
         if thorough or not fixes:
             for view, image in zip(self._views, images, strict=True):
-                if not thorough:
-                    view.follow(image, stamp, True)
                 view.discover(image, stamp)
                 if not fixes:
                     self._recover(view, image, stamp)
@@ -78,7 +75,7 @@ class MarkerFinder(Generic[Fix]):
             choice: fix
             for choice in choices
             if all(track.seen == stamp for track in choice)
-            and (fix := measure([track.blob for track in choice])) is not None
+            and (fix := measure([track.sighting for track in choice])) is not None
         }
 
     def _recover(self, view: Tracks, image: Pixels, stamp: float) -> None:
@@ -87,7 +84,8 @@ class MarkerFinder(Generic[Fix]):
         if marker is None or marker.seen == stamp or not marker.shape:
             return
         for track in view.visible(stamp):
-            if not (track.bystander or track.shape) and marker.blob.look.resembles(track.blob.look):
+            fresh = not (track.bystander or track.shape) and stamp - track.born < PATIENCE
+            if fresh and marker.blob.look.resembles(track.blob.look):
                 blob = marker.search(image, self._target, stamp, at=track.blob[:2])
                 if blob and blob.shape:
                     track.update(blob, stamp)
@@ -115,8 +113,9 @@ class MarkerFinder(Generic[Fix]):
                 track.travel = MOVED
             return
         self._take(max(options, key=_merit))
-        rivals = sum(_merit(option) >= RIVAL * _merit(self.choice) for option in options)
-        self.undecided = rivals > 1 and stamp - self._start <= DECISION_TIME
+        others = (t for view in self._views for t in view.visible(stamp) if t is not view.marker)
+        rivalled = any(_merit((other,)) >= RIVAL * _merit(self.choice) for other in others)
+        self.undecided = rivalled and stamp - self._start <= DECISION_TIME
 
     def _takes_over(self, option: Choice) -> bool:
         """Markers move, and rooms do not. A face gives way to a marker of a truer colour."""
@@ -124,7 +123,8 @@ class MarkerFinder(Generic[Fix]):
             return False
         if _travel(self.choice) <= STIRRED and not any(track.ruled_out for track in option):
             return _merit(option) >= RIVAL * _merit(self.choice)
-        return not self._near and _likelihood(option) > 1.5 * _likelihood(self.choice)
+        truer = _likelihood(option) > TRUER * _likelihood(self.choice)
+        return not self._near and (truer or _merit(option) > FAR_BETTER * _merit(self.choice))
 
     def _may_succeed(self, option: Choice, stamp: float) -> bool:
         """Whether this can be the lost marker."""
@@ -135,7 +135,11 @@ class MarkerFinder(Generic[Fix]):
             lively = new.moving and new.travel > MOVED
             if new.bystander and not (lively and (kept or stamp - self._held > AMNESTY)):
                 return False
-            alike = old.blob.look.resembles(new.blob.look)
+            if not (
+                old.could_reach(new) or new.travel > STIRRED or stamp - new.born > 2 * PATIENCE
+            ):
+                return False
+            alike = old.is_like(new.blob)
             # The longer it has been away, the more its distance can have changed.
             leeway = min(2.5 + 4 * (stamp - old.seen), 16)
             sized = old.could_be(new.blob) or (
@@ -216,7 +220,7 @@ class Markers(Generic[Frame, Fix]):
         for finder, target in zip(self._finders, self.targets, strict=True):
             fixes.append(finder.step(stamp, images, measure, [f.blobs[0] for f in self.found]))
             if finder.choice in fixes[-1]:
-                self.found.append(Found(target.name, tuple(t.blob for t in finder.choice)))
+                self.found.append(Found(target.name, tuple(t.sighting for t in finder.choice)))
         self._held.append((frame, fixes))
         return [] if any(finder.undecided for finder in self._finders) else self.release()
 
@@ -241,11 +245,4 @@ def _likelihood(choice: Choice) -> float:
 
 
 def _merit(choice: Choice) -> float:
-    """Markers are vivid, more than a speck, and often round."""
-    merits = []
-    for track in choice:
-        look = track.blob.look
-        size = math.sqrt(min(track.area / 80, 1)) * min(track.area, 5000) ** 0.1
-        vivid = math.sqrt(look.saturation * look.value)
-        merits.append(look.likelihood * vivid * size * (1.3 if track.shape else 1))
-    return min(merits)
+    return min(track.blob.merit for track in choice)

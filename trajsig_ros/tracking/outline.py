@@ -11,22 +11,27 @@ from trajsig_ros.compiled import compiled
 from trajsig_ros.tracking.images import Pixels
 
 MAX_POINTS = 64
+# The farthest from a threshold's contour that the edge's two sides are read, in pixels.
+MAX_PROBE = 15
 # Shading changes a colour along its own direction, so that direction counts for only this much.
 SHADING_WEIGHT = 0.1
 FIT_STEPS = 6
 
 
 @compiled
-def trace_edge(patch: Pixels, contour: Pixels, depth: int) -> Floats:
+def trace_edge(patch: Pixels, contour: Pixels, radius: float) -> tuple[Floats, float]:
     """Rows of x, y and the outward normal, where the colour is half inside's and half outside's.
 
-    `contour` is from cv2.findContours; inside and outside are read `depth` pixels from it. Where
-    the patch ends, the edge is not the region's own, and the normal is zero.
+    `contour` is from cv2.findContours, of a region of about this `radius`. Where the patch ends,
+    the edge is not the region's own, and the normal is zero. Also gives the edge's mean steepness:
+    the change of colour across a few pixels, as a share of the colour inside.
     """
     rows, columns, total = patch.shape[0], patch.shape[1], len(contour)
     edge = np.zeros((min(total, MAX_POINTS), 4))
-    line, towards = np.empty((2 * depth + 1, 3)), np.empty(3)
-    span = min(3, max(total // 8, 1))
+    line, towards = np.empty((2 * MAX_PROBE + 1, 3)), np.empty(3)
+    span, probe = min(3, max(total // 8, 1)), 2 if radius < 6 else 3
+    deepest = MAX_PROBE - min(int(0.7 * radius), MAX_PROBE)
+    steepness = probed = 0.0
     for k in range(len(edge)):
         at = k * total // len(edge)
         x, y = contour[at, 0, 0], contour[at, 0, 1]
@@ -38,17 +43,52 @@ def trace_edge(patch: Pixels, contour: Pixels, depth: int) -> Floats:
         if length == 0 or not (0 < x < columns - 1 and 0 < y < rows - 1):
             continue
         nx, ny = nx / length, ny / length
-        for t in range(len(line)):
-            u = min(max(x + (t - depth + 0.5) * nx, 0.0), columns - 1.001)
-            v = min(max(y + (t - depth + 0.5) * ny, 0.0), rows - 1.001)
-            j, i = int(u), int(v)
-            for c in range(3):
-                upper = patch[i, j, c] * (j + 1 - u) + patch[i, j + 1, c] * (u - j)
-                lower = patch[i + 1, j, c] * (j + 1 - u) + patch[i + 1, j + 1, c] * (u - j)
-                line[t, c] = upper * (i + 1 - v) + lower * (v - i)
-        offset = _half_way(line, towards) - depth + 0.5
-        edge[k, 0], edge[k, 1], edge[k, 2], edge[k, 3] = x + offset * nx, y + offset * ny, nx, ny
-    return edge
+        ray = (x + (0.5 - MAX_PROBE) * nx, y + (0.5 - MAX_PROBE) * ny, nx, ny)
+        inner, outer = MAX_PROBE - probe, MAX_PROBE + probe
+        _read(patch, ray, line, inner, outer)
+        change = brightness = 1e-9
+        for c in range(3):
+            change += (line[inner, c] - line[outer, c]) ** 2
+            brightness += line[inner, c] ** 2
+        steepness += np.sqrt(change / brightness)
+        probed += 1
+        # Motion blur spreads an edge, so follow it both ways for as long as it goes on.
+        while outer + 2 < len(line) and _goes_on(line, inner, outer, outer - 2):
+            _read(patch, ray, line, outer + 1, outer + 2)
+            outer += 2
+        while inner - 2 >= deepest and _goes_on(line, outer, inner, inner + 2):
+            _read(patch, ray, line, inner - 2, inner - 1)
+            inner -= 2
+        offset = inner + _half_way(line[inner : outer + 1], towards)
+        edge[k, 0], edge[k, 1] = ray[0] + offset * nx, ray[1] + offset * ny
+        edge[k, 2], edge[k, 3] = nx, ny
+    return edge, steepness / max(probed, 1.0)
+
+
+@compiled
+def _read(patch: Pixels, ray: tuple[float, ...], line: Floats, first: int, last: int) -> None:
+    """Fill these rows of `line` with the colours so many pixels along a ray: x, y, dx, dy."""
+    for t in range(first, last + 1):
+        u = min(max(ray[0] + t * ray[2], 0.0), patch.shape[1] - 1.001)
+        v = min(max(ray[1] + t * ray[3], 0.0), patch.shape[0] - 1.001)
+        j, i, right, below = np.uintp(u), np.uintp(v), np.uintp(u + 1), np.uintp(v + 1)
+        across, down = u - j, v - i
+        for c in range(3):
+            upper = patch[i, j, c] * (1 - across) + patch[i, right, c] * across
+            lower = patch[below, j, c] * (1 - across) + patch[below, right, c] * across
+            line[t, c] = upper + (lower - upper) * down
+
+
+@compiled
+def _goes_on(line: Floats, start: int, end: int, before_end: int) -> bool:
+    """Whether the colour still changes at one end of a line as it does along the whole of it."""
+    whole = last = both = 0.0
+    for c in range(3):
+        all_way, last_step = line[end, c] - line[start, c], line[end, c] - line[before_end, c]
+        whole += all_way**2
+        last += last_step**2
+        both += all_way * last_step
+    return both > 0.05 * whole and both**2 > 0.75 * whole * last
 
 
 @compiled

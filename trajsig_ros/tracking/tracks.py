@@ -4,11 +4,23 @@ Knowing the other objects is what keeps the tracker off them while the marker is
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from trajsig_ros.tracking.blobs import Blob, find, grow, half_sizes, survey
+from trajsig_ros.tracking.blobs import (
+    SIZING_RIM,
+    SMEARED,
+    Blob,
+    Box,
+    Look,
+    Seed,
+    find,
+    grow,
+    half_sizes,
+    survey,
+)
 from trajsig_ros.tracking.colour import Target
 from trajsig_ros.tracking.images import Pixels
+from trajsig_ros.tracking.limb import hand_of
 
 MAX_TRACKS = 16
 MAX_NEW_TRACKS = 6
@@ -16,40 +28,78 @@ MAX_NEW_TRACKS = 6
 COAST = 0.25
 MOVING_MEMORY = 1.0
 STILL_MEMORY = 60.0
-# In image widths a second: the fastest that is followed, and the slowest that counts as motion.
+# In image widths a second: the fastest that is followed, a brisk hand, and the slowest motion.
 TOP_SPEED = 3.0
+USUAL_SPEED = 1.0
 LOW_SPEED = 0.02
+# Travel, in image widths, that shows an object is not part of the room; and that leaves no doubt.
+STIRRED = 0.006
+MOVED = 0.02
+# A colour with this many times the likelihood of another is clearly truer to the target.
+TRUER = 1.5
+# With less than this share of an object's usual merit, a blob is something else.
+POORER = 0.38
 
 
 class Track:
-    def __init__(self, blob: Blob, stamp: float, width: int) -> None:
+    """`blob` is the whole object as last seen, and `sighting` the part of it that is reported."""
+
+    def __init__(self, blob: Blob, stamp: float, size: tuple[int, int], limb: bool) -> None:
         self.blob = blob
+        self.sighting = hand_of(blob, None, size) if limb else blob
         self.born = self.seen = self.present = stamp
-        self.shape, self.area = blob.shape, blob.area
+        self.shape, self.area, self.merit = blob.shape, blob.area, blob.merit
         self.velocity = (0.0, 0.0)
         self.moving = True
         # How far it has ever been from where it was first seen, in image widths.
         self.travel = 0.0
         # It has been seen together with the marker; and with a marker that had moved.
         self.bystander = self.ruled_out = False
-        self._first_box, self._width, self._last_round = blob.box, width, stamp
+        self._first_box, self._last_round = blob.box, stamp
+        self.birthplace = self.sighting[:2]
+        self._size, self._width, self._limb = size, size[1], limb
 
     def expected(self, stamp: float) -> tuple[float, float]:
         elapsed = min(stamp - self.seen, COAST) * self.moving
         return self.blob.x + self.velocity[0] * elapsed, self.blob.y + self.velocity[1] * elapsed
 
     def search(
-        self, image: Pixels, target: Target, stamp: float, at: tuple[float, float] | None = None
+        self,
+        image: Pixels,
+        target: Target,
+        stamp: float,
+        at: tuple[float, float] | None = None,
+        avoid: Sequence[Blob] = (),
     ) -> Blob | None:
         blob, (x, y) = self.blob, self.expected(stamp)
-        margin = 10 + 0.3 * blob.radius + 0.3 * math.hypot(x - blob.x, y - blob.y)
-        found = find(image, target, blob.look, at or (x, y), half_sizes(blob), margin, self.shape)
-        return found if found and self.could_be(found) else None
+        margin = 11 + 0.3 * blob.radius + 0.3 * math.hypot(x - blob.x, y - blob.y)
+        where = (image, target, blob.look, at or (x, y), half_sizes(blob), margin, self.shape)
+        found = find(*where, avoid)
+        if self.shape and found and found.look is blob.look:
+            # It has run together with something. That may be of a slightly different colour.
+            alone = find(*where, strict=True)
+            if alone and alone.shape and alone.rim > 0.85 and 0.85 < alone.area / self.area < 1.15:
+                return alone._replace(look=blob.look)
+        # Beside another of its colour, a round marker is known by its rim or not at all.
+        if not found or (avoid and self.shape and not found.shape):
+            return None
+        if (at or stamp - self.seen > COAST) and found.rim < SIZING_RIM:
+            return None
+        return found if self.could_be(found) else None
+
+    def could_reach(self, other: "Track") -> bool:
+        """Whether this track, since it was last seen, can have got to where `other` appeared."""
+        reach = USUAL_SPEED * self._width * (other.born - self.seen) + 4 * self.blob.radius
+        return math.dist(self.expected(other.born), other.birthplace) < reach
 
     def could_be(self, blob: Blob) -> bool:
         """A round marker that shows neither its rim nor its usual area has no known centre."""
-        limit = 1.4 if self.shape and not blob.shape else 2.0 if self.shape else 3.0
-        return 1 / limit < blob.area / self.area < limit
+        rimless = not blob.shape and blob.steepness > SMEARED
+        limit = 3.0 if not self.shape else 1.4 if rimless else 2.0
+        return 1 / limit < blob.area / self.area < limit and blob.merit > POORER * self.merit
+
+    def is_like(self, blob: Blob) -> bool:
+        return self.blob.look.resembles(blob.look) and blob.merit > POORER * self.merit
 
     def cost(self, blob: Blob, stamp: float) -> float:
         x, y = self.expected(stamp)
@@ -57,26 +107,38 @@ class Track:
         return distance + 2 * abs(math.log(blob.area / self.area))
 
     def update(self, blob: Blob, stamp: float) -> None:
+        self.travel = max(self.travel, math.hypot(*_shift(self._first_box, blob.box)) / self._width)
         if (elapsed := stamp - self.seen) > 0:
-            shift = _shift(self.blob, blob) if elapsed <= 2 * COAST else (0.0, 0.0)
+            shift = _shift(self.blob.box, blob.box) if elapsed <= 2 * COAST else (0.0, 0.0)
             self.velocity = shift[0] / elapsed, shift[1] / elapsed
-            self.moving = math.hypot(*self.velocity) > LOW_SPEED * self._width
-        first = blob._replace(box=self._first_box)
-        self.travel = max(self.travel, math.hypot(*_shift(first, blob)) / self._width)
+            jitter = 0.0 if blob.shape else blob.step
+            self.moving = math.hypot(*shift) > jitter + LOW_SPEED * self._width * elapsed
+            self.moving &= self.travel > STIRRED or not self.bystander
+        if self._limb:
+            # An arm moves at one end only.
+            self.travel = max(
+                self.travel, math.dist(self.birthplace, self.sighting[:2]) / self._width
+            )
         if blob.shape:
             self.shape, self._last_round = blob.shape, stamp
         elif stamp - self._last_round > 2 * COAST:
             self.shape = ()
         self.area = blob.area if blob.shape else 0.7 * self.area + 0.3 * blob.area
+        self.merit += 0.1 * (blob.merit - self.merit)
+        self.sighting = hand_of(blob, self.sighting, self._size) if self._limb else blob
         self.blob, self.seen, self.present = blob, stamp, stamp
 
 
 class Tracks:
-    """`marker` is the track that is the target's; the owner sets it."""
+    """`marker` is the track that is the target's; the owner sets it.
+
+    While the owner has them `focused`, they ignore objects whose colour is unlike the marker's.
+    """
 
     def __init__(self, target: Target) -> None:
         self.all: list[Track] = []
         self.marker: Track | None = None
+        self.focused = False
         self._target = target
         self._surveys = 0
 
@@ -86,9 +148,12 @@ class Tracks:
     def follow(self, image: Pixels, stamp: float, everything: bool) -> None:
         """Look for the marker and whatever moves; with `everything`, for the still objects too."""
         for track in self.all:
-            active = track is self.marker or (track.moving and stamp - track.seen <= COAST)
-            if track.seen < stamp and (active or everything):
-                blob = track.search(image, self._target, stamp)
+            unsettled = track.moving or not track.bystander
+            active = everything or (unsettled and stamp - track.seen <= COAST)
+            if track.seen < stamp and (
+                track is self.marker or (active and self._matters(track.blob.look))
+            ):
+                blob = track.search(image, self._target, stamp, avoid=self._beside(track, stamp))
                 if blob and self._belongs(blob, track, stamp):
                     track.update(blob, stamp)
 
@@ -105,38 +170,63 @@ class Tracks:
             if owner := self._jumped_here(blob, stamp, image.shape[1]):
                 owner.update(blob, stamp)
             else:
-                self.all.append(Track(blob, stamp, image.shape[1]))
-        self.all.sort(key=lambda track: (track is not self.marker, -track.present))
+                self.all.append(Track(blob, stamp, image.shape[:2], self._target.limb))
+        self.all.sort(
+            key=lambda track: (track is not self.marker, -track.merit / (1 + stamp - track.present))
+        )
         del self.all[MAX_TRACKS:]
+
+    def _matters(self, look: Look) -> bool:
+        """Whether something of this colour could be taken for the marker, or be a better one."""
+        if not (self.focused and self.marker):
+            return True
+        own = self.marker.blob.look
+        alike = own.resembles(look, 1.3) and look.vividness > POORER * own.vividness
+        return alike or look.likelihood > TRUER * own.likelihood
+
+    def _beside(self, track: Track, stamp: float) -> list[Blob]:
+        x, y = track.expected(stamp)
+        return [
+            other.blob
+            for other in self.all
+            if other is not track
+            and other.blob.covers(x, y, 1.5 * track.blob.radius + 3)
+            and (other.seen == stamp or not other.moving)
+            and track.blob.look.resembles(other.blob.look)
+        ]
 
     def _unexplained(self, image: Pixels, stamp: float) -> Iterator[Blob]:
         grown = 0
         for seed in survey(image, self._target, self._surveys):
-            if any(track.blob.covers(seed.x, seed.y, 3) for track in self.visible(stamp)):
+            if not self._matters(seed.look) or any(_holds(t, seed, stamp) for t in self.all):
                 continue
             if (grown := grown + 1) > MAX_NEW_TRACKS:
                 return
             if (blob := grow(image, self._target, seed)) is None:
                 continue
-            # A known object that is partly covered, or joined by another, is nothing new.
-            known = [
-                track
-                for track in self.all
-                if (track is not self.marker or track.seen == stamp)
-                and track.area > blob.area / 5
-                and (track.blob.covers(blob.x, blob.y) or blob.covers(*track.expected(stamp)))
-            ]
+            known = [track for track in self.all if self._explains(track, blob, stamp)]
             for track in known:
                 track.present = track.present if track.moving else stamp
             if not known:
                 yield blob
+
+    def _explains(self, track: Track, blob: Blob, stamp: float) -> bool:
+        """A known object that is partly covered, or joined by another, is nothing new."""
+        if not (track.bystander or track.seen == stamp) or track.area < blob.area / 5:
+            return False
+        part = track.blob.covers(blob.x, blob.y) and track.blob.touches(blob.x, blob.y)
+        joined = blob.covers(*track.expected(stamp))
+        better = blob.merit > TRUER * track.merit
+        return (part or joined) and not better and track.blob.look.resembles(blob.look)
 
     def _belongs(self, blob: Blob, track: Track, stamp: float) -> bool:
         """False if the blob is rather another track's, or the two have run together."""
         for other in self.all:
             if other is track or not blob.covers(*other.expected(stamp)):
                 continue
-            if not blob.shape and blob.area > 1.25 * track.area and other.area > track.area / 4:
+            if not other.blob.look.resembles(blob.look) or other.merit < POORER * track.merit:
+                continue
+            if not blob.shape and blob.area > 1.1 * track.area and other.area > track.area / 4:
                 return False
             lead = self._lead(track, stamp) - self._lead(other, stamp)
             if other.cost(blob, stamp) + lead < track.cost(blob, stamp):
@@ -153,7 +243,7 @@ class Tracks:
             track
             for track in self.all
             if 0 < stamp - track.seen <= COAST
-            and (track.moving or track is self.marker)
+            and (track is self.marker or (track.moving and blob.merit < TRUER * track.merit))
             and track.could_be(blob)
             and track.blob.look.resembles(blob.look)
             and math.dist(blob[:2], track.blob[:2]) < TOP_SPEED * width * (stamp - track.seen)
@@ -161,7 +251,17 @@ class Tracks:
         return min(near, key=lambda track: track.cost(blob, stamp), default=None)
 
 
-def _shift(before: Blob, after: Blob) -> tuple[float, float]:
+def _holds(track: Track, seed: Seed, stamp: float) -> bool:
+    look = track.blob.look
+    return (
+        (track.seen == stamp or (track.bystander and not track.moving))
+        and track.blob.touches(seed.x, seed.y)
+        and look.resembles(seed.look)
+        and seed.look.vividness < TRUER * look.vividness
+    )
+
+
+def _shift(before: Box, after: Box) -> tuple[float, float]:
     """How far both sides of the box have moved. Covering part of an object moves only one."""
-    left, top, right, bottom = (new - old for old, new in zip(before.box, after.box, strict=True))
+    left, top, right, bottom = (new - old for old, new in zip(before, after, strict=True))
     return sorted((left, 0.0, right))[1], sorted((top, 0.0, bottom))[1]
