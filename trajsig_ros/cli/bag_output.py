@@ -1,0 +1,32 @@
+"""The options by which trajsig replay writes a bag."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.config import Config, nodes_of
+from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
+from trajsig_ros.trajectory.types import Sample
+
+
+def add_bag_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--bag", metavar="OUT", help="write one input's points and events as a bag")
+    parser.add_argument("--reference", metavar="FILE", help="add feedback on this to the bag")
+
+
+def replay_as_asked(
+    arguments: argparse.Namespace, config: Config, recognizer: Recognizer, samples: Iterable[Sample]
+) -> Iterator[Gesture]:
+    if not arguments.bag:
+        if arguments.reference:
+            raise TrajsigError("--reference needs --bag; trajsig compare prints feedback")
+        return replay(recognizer, samples)
+    from trajsig_ros.evaluation.event_bag import replay_into_bag
+    from trajsig_ros.feedback.quality import Quality, QualitySettings
+    from trajsig_ros.feedback.reference import Reference
+
+    quality = None
+    if arguments.reference:
+        settings = QualitySettings.from_mapping(next(iter(nodes_of(config, "quality")), {}))
+        quality = Quality(Reference.load(arguments.reference), settings)
+    return replay_into_bag(arguments.bag, recognizer, samples, quality)
