@@ -1,0 +1,107 @@
+"""All the faults of a trial, each told once, the worst first.
+
+A fault of one kind looks like others too: a detour takes time, and lost tracking cuts a corner. So
+the kinds are looked for in order, and each leaves out what those before it explain.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trajsig_ros.feedback.advice import Advice, span_words
+from trajsig_ros.feedback.alignment import Alignment, align, on_the_clock
+from trajsig_ros.feedback.excursions import detours, slack_of, strays
+from trajsig_ros.feedback.motion import MIN_LOSS, Motion
+from trajsig_ros.feedback.pace import pace_advice
+from trajsig_ros.feedback.path_faults import path_advice
+from trajsig_ros.feedback.reference import Reference
+from trajsig_ros.feedback.timing_faults import cut_advice, jump_advice, pause_advice
+from trajsig_ros.feedback.variant import Variant
+
+MAX_ADVICE = 4
+LEAST_SIZE_RATIO = 1.15
+MAX_SIZE_SPREADS = 2.1
+
+
+def diagnose(
+    reference: Reference, variant: Variant, motion: Motion, alignment: Alignment
+) -> tuple[Advice, ...]:
+    preprocessing = reference.preprocessing
+    alignment, resized = _size_advice(reference, variant, alignment)
+    # A tolerance that the user has set is meant.
+    slack = 0.0 if reference.settings.tolerance else slack_of(variant, alignment)
+    gaps = _loss_advice(variant, motion, alignment)
+    gaps += jump_advice(variant, motion, alignment, preprocessing.smoothing_window)
+    gaps += cut_advice(variant, alignment)
+
+    off = path_advice(variant, alignment, preprocessing, slack, timed=False)
+    if off and not gaps and (timed := on_the_clock(alignment, variant.mean_times)):
+        alignment, off = timed, path_advice(variant, timed, preprocessing, slack, timed=True)
+    off = [each for each in off if not any(each.overlaps(gap) for gap in gaps)]
+
+    pauses = pause_advice(variant, motion, alignment)
+    excused = np.bincount(alignment.pairs[:, 1], ~alignment.tracked) > 0
+    for each in (*gaps, *(each for each in off if each.severity > 1.5)):
+        first, last = np.searchsorted(alignment.passed, [each.start - 1e-6, each.end + 1e-6])
+        excused[max(first - 3, 0) : last + 3] = True
+    spans = np.reshape([(pause.start, pause.end) for pause in pauses], (-1, 2))
+    paces = pace_advice(variant, alignment, excused, spans, slack)
+    paces = [each for each in paces if each.kind != "pause" or not any(map(each.overlaps, pauses))]
+
+    advice = sorted([*resized, *gaps, *off, *pauses, *paces], key=lambda each: -each.severity)
+    return tuple(_with_duration(each, motion, alignment) for each in advice[:MAX_ADVICE])
+
+
+def _loss_advice(variant: Variant, motion: Motion, alignment: Alignment) -> list[Advice]:
+    advice, times = [], alignment.frames.times
+    for start, end in motion.lost:
+        if end < times[0] - MIN_LOSS or start > times[-1] + MIN_LOSS:
+            continue
+        frames = np.searchsorted(times, [start, end]).clip(0, len(times) - 1)
+        stations = alignment.pairs[np.isin(alignment.pairs[:, 0], frames), 1][[0, -1]]
+        where = span_words(*variant.progress(stations))
+        text = f"{where} tracking was lost for {end - start:.1f} s; that part is not judged"
+        severity = 2 + 20 * min((end - start) / variant.duration, 1.0)
+        advice.append(Advice("tracking_lost", start, end, end - start, "s", text, severity))
+    return advice
+
+
+def _size_advice(
+    reference: Reference, variant: Variant, alignment: Alignment
+) -> tuple[Alignment, list[Advice]]:
+    """If another size explains the trial better, the rest is judged at that size."""
+    if reference.freedom.size or alignment.tracked.mean() < 0.5:
+        return alignment, []
+    freedom = replace(reference.freedom, position=True, size=True, apart=True)
+    sized = align(alignment.frames, variant.target, freedom, alignment.pairs)
+    scale, scatter = sized.placement.scale, variant.target.scatter
+    error, least = abs(np.log(scale)), np.log(LEAST_SIZE_RATIO)
+    if error < least or sized.misfit(scatter) > alignment.misfit(scatter):
+        return alignment, []
+    least += 0.06 * slack_of(variant, sized)
+    severity = error / max(least, MAX_SIZE_SPREADS * (variant.size_spread + 0.04))
+    # Even a size that the demonstrations allow is the cause, if only it brings the trial in line.
+    if not _worst_excursion(variant, sized):
+        severity = max(severity, _worst_excursion(variant, alignment))
+    if severity <= 1:
+        return alignment, []
+    word, (start, end) = "large" if scale > 1 else "small", alignment.frames.times[[0, -1]]
+    text = f"The motion was {abs(scale - 1):.0%} too {word}"
+    return sized, [Advice(f"too_{word}", start, end, scale, "ratio", text, 1.5 * severity)]
+
+
+def _worst_excursion(variant: Variant, alignment: Alignment) -> float:
+    found = detours(variant, alignment) + strays(variant, alignment, slack_of(variant, alignment))
+    return max((each.severity for each in found), default=0.0)
+
+
+def _with_duration(advice: Advice, motion: Motion, alignment: Alignment) -> Advice:
+    """A skipped part takes no time, so its span is the moments around it."""
+    if advice.kind != "skipped":
+        return advice
+    (begin, finish), times = motion.samples.times[[0, -1]], alignment.frames.times
+    margin = min(0.05 * np.ptp(times), 0.25)
+    start, end = advice.start - margin, advice.end + margin
+    return replace(
+        advice, start=start if start > times[0] else begin, end=end if end < times[-1] else finish
+    )

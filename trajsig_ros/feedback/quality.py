@@ -1,0 +1,226 @@
+"""The live stage: progress at every sample of a trial, and a comparison after it."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.feedback.comparison import Comparison, compare
+from trajsig_ros.feedback.follower import Follower, Progress
+from trajsig_ros.feedback.motion import MAX_POSITIONS, MAX_SECONDS
+from trajsig_ros.feedback.reference import Reference, check_frame
+from trajsig_ros.feedback.watcher import Watcher
+from trajsig_ros.settings import Settings, setting
+from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.trajectory.stamps import StampOrder
+from trajsig_ros.trajectory.types import Sample, Trajectory
+
+# Before there is a reference to take a tolerance from, a move is this far (m).
+MOVE_WITHOUT_REFERENCE = 0.02
+# The rest before a trial that is kept with it (s).
+LEAD_IN = 0.3
+# A motion is no try at the reference if it is under this share of its size, if its DTW distance is
+# over this share of that size, or if it goes on for this many times as long, and some seconds more.
+LEAST_SIZE = 0.3
+MAX_DISTANCE = 0.35
+MAX_DURATION, SPARE_SECONDS = 4.0, 10.0
+
+
+@dataclass(frozen=True)
+class QualitySettings(Settings):
+    find_trials: bool = setting(
+        True, "Judge each motion between two rests that is like the reference."
+    )
+    rest: float = setting(
+        1.0, "Rest that ends a trial at the end of the reference (s).", low=0.1, high=60.0
+    )
+    longest_pause: float = setting(
+        3.0, "Rest that ends a trial before the end of the reference (s).", low=0.1, high=600.0
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """The raw samples of a trial that `begin` marked, once it has ended."""
+
+    trajectory: Trajectory
+
+
+Result = Progress | Comparison | Marked
+
+
+@dataclass
+class _Trial:
+    marked: bool = False
+    duration: float = 0.0
+    since: float = math.nan
+    origin: Floats | None = None
+    followers: list[Follower] = field(default_factory=list)
+
+
+class Quality:
+    """Trials that it finds by itself give a Comparison; one that is marked gives Marked.
+
+    Without a reference it only records marked trials, of the points that `preprocessing` chooses.
+    """
+
+    def __init__(
+        self,
+        reference: Reference | None,
+        settings: QualitySettings = QualitySettings(),
+        preprocessing: Preprocessing = Preprocessing(),  # noqa: B008
+    ) -> None:
+        self.reference, self.settings = reference, settings
+        self.order: StampOrder[Sample] = StampOrder()
+        self.ignored = 0
+        self.watcher: Watcher | None = None
+        self._preprocessing = reference.preprocessing if reference else preprocessing
+        self._radius, self._dwell, self._longest = MOVE_WITHOUT_REFERENCE, 0.0, MAX_SECONDS - 60
+        if reference:
+            self._radius = min(reference.variants[0].tolerance, reference.variants[0].size / 5)
+            self._dwell = max(
+                _longest_dwell(v.times, self._radius / v.target.step) for v in reference.variants
+            )
+            duration = max(variant.duration for variant in reference.variants)
+            self._longest = min(MAX_DURATION * duration + SPARE_SECONDS, self._longest)
+        self._trial: _Trial | None = None
+        self._last: tuple[Floats, Floats] | None = None
+        self._restless = False
+        self._now = -math.inf
+
+    @property
+    def follower(self) -> Follower | None:
+        """Of the trial under way, that of the variant which it is nearest to."""
+        followers = self._trial.followers if self._trial else []
+        return min(followers, key=lambda each: each.cost, default=None)
+
+    def begin(self, duration: float = 0.0) -> None:
+        """Mark a trial from the next sample on. It ends with `end`, after `duration` seconds if
+        that is given, and otherwise with the rest after its motion."""
+        if not 0 <= duration <= MAX_SECONDS:
+            raise TrajsigError(f"the duration must be from 0 to {MAX_SECONDS:g} s, not {duration}")
+        self._trial = _Trial(True, duration)
+
+    def end(self) -> list[Result]:
+        """End the trial under way."""
+        trial, self._trial = self._trial, None
+        if trial is None:
+            return []
+        if self.watcher is None or math.isnan(trial.since):
+            return [Marked(Trajectory.of_point([], np.empty((0, 3))))]
+        recording = self.watcher.recording(trial.since)
+        return [Marked(recording)] if trial.marked else self._judged(trial, recording, self.watcher)
+
+    def step(self, sample: Sample) -> list[Result]:
+        restarted, samples = self.order.admit(sample.stamp, sample)
+        results = self._restart() if restarted else []
+        for each in samples:
+            results += self._take(each)
+        return results
+
+    def advance(self, now: float) -> list[Result]:
+        trial, watcher = self._trial, self.watcher
+        if trial is None or watcher is None or not self._over(trial, watcher, now):
+            return []
+        if now - self._now > self._preprocessing.max_gap:
+            # The source fell silent. The trial must show that, or it would seem to be cut short.
+            lost = np.full((len(watcher.names), 3), np.nan)
+            watcher.step(Sample(self._now + self._preprocessing.max_gap, lost, watcher.names))
+        return self.end()
+
+    def finish(self) -> list[Result]:
+        results = self._restart()
+        self.order = StampOrder()
+        return results
+
+    def _restart(self) -> list[Result]:
+        results = self.end()
+        self.watcher, self._last, self._restless, self._now = None, None, False, -math.inf
+        return results
+
+    def _take(self, sample: Sample) -> list[Result]:
+        results = self.advance(sample.stamp)
+        with about("the trial"):
+            if self.watcher is None:
+                self.watcher = Watcher(self._preprocessing, self._radius, sample)
+            watcher = self.watcher
+            check_frame(sample.frame, self.reference.frame if self.reference else watcher.frame)
+            absent = sample.stamp - watcher.seen > self.settings.longest_pause
+            moving = watcher.step(sample)
+        self._now = sample.stamp
+        if self._trial and math.isnan(self._trial.since):
+            self._trial.since = sample.stamp
+        if sample.stamp - watcher.moved > self.settings.rest:
+            self._restless = False
+        if moving:
+            # Points that come back into view elsewhere have not begun a motion.
+            if not absent:
+                self._on_motion(watcher)
+            watcher.move_anchor()
+        trial, room = self._trial, MAX_POSITIONS // (2 * len(watcher.names))
+        if trial is None:
+            watcher.forget(sample.stamp - self._dwell - self.settings.rest - LEAD_IN, room // 8)
+        elif len(watcher) >= room or sample.stamp - trial.since > max(
+            self._longest, trial.duration
+        ):
+            results += self.end() if trial.marked else []
+            self._trial, self._restless = None, True
+            self.ignored += not trial.marked
+        elif trial.followers:
+            steps = [(each.step(sample.stamp, watcher.position), each) for each in trial.followers]
+            results.append(min(steps, key=lambda step: step[1].cost)[0])
+        return results
+
+    def _on_motion(self, watcher: Watcher) -> None:
+        wanted = self.reference and self.settings.find_trials and not self._restless
+        start = max(watcher.settled, watcher.moved, watcher.seen - self._dwell - self.settings.rest)
+        if self._trial is None and wanted:
+            self._trial = _Trial(since=start - LEAD_IN)
+        if self._trial and self._trial.origin is None:
+            self._trial.origin = watcher.anchor
+            if self.reference:
+                freedom, variants = self.reference.freedom, self.reference.variants
+                self._trial.followers = [
+                    Follower(v, freedom, start, watcher.anchor) for v in variants
+                ]
+
+    def _over(self, trial: _Trial, watcher: Watcher, now: float) -> bool:
+        if trial.duration or trial.origin is None:
+            return bool(trial.duration) and now - trial.since > trial.duration
+        still = now - watcher.moved
+        if still <= min(self.settings.rest, self.settings.longest_pause):
+            return False
+        follower = self.follower
+        if follower and follower.station >= len(follower.variant) - 7:
+            return True
+        # A twitch, or the way to the start, must not become the beginning of the next trial.
+        if follower and not trial.marked and follower.station < 7:
+            return still > self.settings.rest + self._dwell
+        return still > self.settings.longest_pause + self._dwell
+
+    def _judged(self, trial: _Trial, recording: Trajectory, watcher: Watcher) -> list[Result]:
+        assert self.reference is not None and trial.origin is not None
+        size = self.reference.variants[0].size
+        try:
+            comparison = compare(self.reference, recording)
+        except TrajsigError:
+            self.ignored += 1
+            return []
+        ends = trial.origin, watcher.anchor
+        way_back = self._last is not None and math.dist(*ends) > size / 2
+        way_back = way_back and max(map(math.dist, ends, self._last[::-1])) < size / 4
+        small = np.ptp(comparison.alignment.placed, axis=0).max() < LEAST_SIZE * size / 2
+        if way_back or small or comparison.distance > MAX_DISTANCE * size:
+            self.ignored += 1
+            return []
+        self._last = ends
+        return [comparison]
+
+
+def _longest_dwell(times: Floats, stations: float) -> float:
+    """The longest that a demonstration stays within so many stations, but for easing in and out."""
+    reach = min(math.ceil(stations), times.shape[1] - 6)
+    inner = times[:, 1:-3]
+    return float((inner[:, reach:] - inner[:, :-reach]).max())
