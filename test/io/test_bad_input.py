@@ -88,6 +88,11 @@ def too_many_points(folder):
     return "read_trajectory('a.csv')"
 
 
+def too_wide(folder):
+    (folder / "a.csv").write_text(f"{'1,' * 2 * limits.MAX_COLUMNS}\n" * 200)
+    return "read_trajectory('a.csv')"
+
+
 def endless_line(folder):
     with (folder / "a.csv").open("wb") as file:
         file.write(b"t,x,y,z\n")
@@ -103,7 +108,7 @@ def archive_that_claims_too_much(folder):
 
 
 @pytest.mark.parametrize(
-    "make", [too_long, too_many_points, endless_line, archive_that_claims_too_much]
+    "make", [too_long, too_many_points, too_wide, endless_line, archive_that_claims_too_much]
 )
 def test_input_past_a_limit_is_refused_with_little_memory(tmp_path, make):
     script = f"""

@@ -1,5 +1,6 @@
 """Evaluating models and references on a data set, one task a recording."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
@@ -139,7 +140,9 @@ def _empty_results(
         settings |= {"model": model.summary(), "recognizer": asdict(protocol.recognizer)}
     else:
         settings["reference"] = model.summary()
-    settings |= {"labels": asdict(protocol.labels), **protocol.config}
+    # YAML also has dates and infinities, which JSON lacks.
+    nodes = json.loads(json.dumps(protocol.config, default=str), parse_constant=str)
+    settings |= {"labels": asdict(protocol.labels), **{f"node {n}": v for n, v in nodes.items()}}
     return ModelResults(name, settings, reference=model if isinstance(model, Reference) else None)
 
 
@@ -240,7 +243,7 @@ def _score_fold(
     from trajsig_ros.recognition.training import train
 
     model = cast(GestureModel, _load(path, protocol))
-    with held_warnings():
+    with about(f"training without {', '.join(people)}"), held_warnings():
         others = [recording for recording in recordings if recording.subject not in people]
         shown = {s.label for recording in others for s in recording.segments} & set(model.labels)
         trained = train(with_labels(others, shown), model.settings, model.preprocessing)

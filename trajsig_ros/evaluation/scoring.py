@@ -4,16 +4,14 @@ import logging
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate, chain
-from typing import cast
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.metrics import match_events
 from trajsig_ros.evaluation.results import CutResult, ModelResults, StreamResult, sketch
 from trajsig_ros.io.labels import Labels
 from trajsig_ros.recognition.model import GestureModel
-from trajsig_ros.recognition.recognizer import Gesture, Recognizer, RecognizerSettings, replay
+from trajsig_ros.recognition.recognizer import Recognizer, RecognizerSettings, replay
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
@@ -82,20 +80,20 @@ def score_stream(
             if sample:
                 yield sample
 
-    panel = _Panel(model, settings, curve)
+    recognizer = Recognizer(model, settings, sweep=set(curve) - {settings.sensitivity})
     events = []
-    for event in replay(cast(Recognizer, panel), watched()):
+    for event in replay(recognizer, watched()):
         events.append(event)
         path = window.between(event.start, event.end)
         sketches.setdefault((event.start, event.end), sketch(path, model.preprocessing))
     labels.check_overlap(first.stamp, window.newest)
-    if restarts := panel.main.order.restarts:
+    if restarts := recognizer.order.restarts:
         logger.warning("%s: time jumps back %d time(s); labels match one pass only", name, restarts)
     duration = window.newest - first.stamp
     matching = match_events(segments, events, model.labels, duration)
     matchings = {
         level: match_events(segments, found, model.labels, duration)
-        for level, (_, found) in panel.others.items()
+        for level, found in recognizer.swept.items()
     }
     results.streams.append(
         StreamResult(
@@ -110,34 +108,6 @@ def score_stream(
         )
     )
     return results
-
-
-class _Panel:
-    """Acts as one recogniser, and keeps what others of different sensitivity find meanwhile."""
-
-    def __init__(self, model: GestureModel, settings: RecognizerSettings, curve: Sequence[float]):
-        self.model = model
-        self.main = Recognizer(model, settings)
-        self.others: dict[float, tuple[Recognizer, list[Gesture]]] = {
-            level: (Recognizer(model, replace(settings, sensitivity=level)), [])
-            for level in curve
-            if level != settings.sensitivity
-        }
-
-    def step(self, sample: Sample) -> list[Gesture]:
-        for recognizer, found in self.others.values():
-            found += recognizer.step(sample)
-        return self.main.step(sample)
-
-    def advance(self, now: float) -> list[Gesture]:
-        for recognizer, found in self.others.values():
-            found += recognizer.advance(now)
-        return self.main.advance(now)
-
-    def finish(self) -> list[Gesture]:
-        for recognizer, found in self.others.values():
-            found += recognizer.finish()
-        return self.main.finish()
 
 
 class _Window:

@@ -13,7 +13,7 @@ from typing import TextIO
 from unicodedata import normalize
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.limits import MAX_LINE_CHARACTERS
+from trajsig_ros.io.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 
 # The lines by which the separator, the decimal mark and the header are found.
 HEAD_LINES = 100
@@ -91,7 +91,7 @@ def open_table(path: str | Path) -> Iterator[Table]:
     except OSError as error:
         raise TrajsigError(f"{path}: cannot be read: {error.strerror}") from error
     except csv.Error as error:
-        raise TrajsigError(f"{path}: not a text table: {error}") from error
+        raise TrajsigError(f"{path}: cannot be read as a table: {error}") from error
 
 
 def is_numeric(cell: str) -> bool:
@@ -140,6 +140,8 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
+        if len(cells) > MAX_COLUMNS:
+            raise csv.Error(f"line {reader.line_num} is over the limit of {MAX_COLUMNS:,} columns")
         if any(map(str.strip, cells)):
             yield reader.line_num, cells
 
@@ -151,7 +153,7 @@ def _separator(head: list[str]) -> str:
         try:
             rows = [row for _, row in _rows(head, separator)]
         except csv.Error:
-            return 0, 0
+            return 0, 1
         numbers = sum(is_numeric(c) and c.strip()[-1] != "," for row in rows for c in row[:50])
         weight = 0.45 if separator == " " else 1
         return weight * numbers, weight * sum(len(row) - 1 for row in rows)

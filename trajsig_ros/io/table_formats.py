@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.cells import from_text, is_numeric
-from trajsig_ros.io.limits import check_size
+from trajsig_ros.io.limits import MAX_TITLE_CHARACTERS, check_size
 from trajsig_ros.trajectory.types import DEFAULT_POINT
 
 METRES = {
@@ -160,6 +160,8 @@ class Layout:
 
 def _split_unit(title: str) -> tuple[str, str]:
     """The name and the unit of x (mm), x [mm], x_mm, x/mm or x in mm."""
+    if len(title) > MAX_TITLE_CHARACTERS:
+        return "", ""
     title = from_text(title.strip()).replace("（", "(").replace("）", ")")
     match = re.fullmatch(r"(.*?)\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]", title) or re.fullmatch(
         rf"(.+?)(?: in |[ _/,]+)({UNIT})", title, re.IGNORECASE
