@@ -65,7 +65,7 @@ def test_values_are_right_and_come_within_the_stated_lag(rate):
             if isinstance(result, Description):
                 expected = np.array([[0.1, 0.03], [0.05, -0.015]]) / 0.0109
                 np.testing.assert_allclose(result.signature[:, [0, 2]], expected, rtol=0.01)
-    slack = 0.02 + 4.6 / rate
+    slack = 0.03 + 4.6 / rate
     assert max(lags[Sample]) < stage.smoothing_lag + slack
     assert max(lags[Description]) < stage.smoothing_lag + 0.3 + slack + 1 / rate
 

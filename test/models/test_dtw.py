@@ -14,7 +14,7 @@ seeds = st.integers(0, 10_000)
 
 def walks(seed, *frames):
     random = np.random.default_rng(seed)
-    return [random.normal(size=(count, 3)).cumsum(axis=0) for count in frames]
+    return [random.normal(size=(count, 1 + seed % 6)).cumsum(axis=0) for count in frames]
 
 
 def gaps(first, second, path):
@@ -94,7 +94,7 @@ def test_occlusion_costs_nothing_where_warping_pays():
         (lambda: warp(np.zeros((40_000, 1)), np.zeros((40_000, 1))), "limit"),
         (lambda: match_occluded(np.zeros((4, 2)), np.zeros((3, 2))), "longer"),
         (lambda: Templates.of([]), "no templates"),
-        (lambda: Templates.of(walks(0, 3, 4)).distances(np.zeros((3, 3)), 0.1), "one length"),
+        (lambda: Templates.of(walks(2, 3, 4)).distances(np.zeros((3, 3)), 0.1), "one length"),
         (lambda: Templates(np.zeros((1, 3, 4, 32)), np.array([5])), "lengths"),
     ],
 )

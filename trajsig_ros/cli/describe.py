@@ -27,8 +27,7 @@ from trajsig_ros.feedback.perception import Perception, perceive
 from trajsig_ros.io.config import read_config
 from trajsig_ros.io.tables import write_rows
 from trajsig_ros.pipeline import read_recording
-from trajsig_ros.trajectory.cleaning import _rising as rising
-from trajsig_ros.trajectory.cleaning import good_samples
+from trajsig_ros.trajectory.cleaning import good_samples, rising
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.smoothing import smooth
 from trajsig_ros.trajectory.types import Trajectory

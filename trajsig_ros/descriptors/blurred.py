@@ -33,7 +33,10 @@ def maximal_segments(cells: Floats, width: float) -> Ints:
     check_shape("a digital curve", cells, None, 3)
     if not (len(cells) and np.isfinite(cells).all() and width >= 0):
         raise TrajsigError("blurred segments need finite points and a width of zero or more")
-    return _maximal_segments(cells, float(width))
+    # Without repeats, the work for a path of a given length does not grow with the sampling rate.
+    entries = np.flatnonzero(np.append(True, (cells[1:] != cells[:-1]).any(axis=1)))
+    first, last = _maximal_segments(cells[entries], float(width)).T
+    return np.column_stack([entries[first], np.append(entries, len(cells))[last + 1] - 1])
 
 
 def key_points(segments: Ints, nearest: bool = False) -> tuple[Ints, Ints]:

@@ -6,6 +6,7 @@ the offline functions over it, and gives out the rows that later samples can no 
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,9 +21,11 @@ from trajsig_ros.trajectory.stamps import StampOrder
 from trajsig_ros.trajectory.types import Sample
 
 # A fast stream is worked on in batches this long (s).
-BATCH_SECONDS = 0.02
+BATCH_SECONDS = 0.03
 # The wait for a slow source's next sample (s) is no gap, however short `max_gap` is.
 SLOWEST_INTERVAL = 0.25
+
+_for_input = lru_cache(maxsize=8)(Preprocessing.for_input)
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,8 @@ class Describer:
         restarted, admitted = self.order.admit(sample.stamp, sample)
         results = self._end() if restarted else []
         for one in admitted:
-            names = self.preprocessing.for_input(one.names).points
-            positions = self.preprocessing.chosen_positions(one.names, one.positions)
+            chosen = _for_input(self.preprocessing, one.names)
+            names, positions = chosen.points, chosen.chosen_positions(one.names, one.positions)
             seen = np.abs(positions).sum(axis=1) < MAX_COORDINATE
             results += self.advance(one.stamp)
             if self._motion and not self._motion.takes(names, one.frame, seen):

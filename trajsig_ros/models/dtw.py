@@ -151,20 +151,33 @@ def _bounded(values: Floats) -> bool:
 @compiled
 def _window(row: int, rows: int, columns: int, radius: int) -> tuple[int, int]:
     """The columns of the band in this row, the end excluded."""
+    if radius >= columns:
+        return 0, columns
     start, end = row * columns // rows, -(-(row + 1) * columns // rows)
     return max(start - radius, 0), min(end + radius, columns)
 
 
 @vectorised
-def _row_costs(frame: Floats, features: Floats, start: int, costs: Floats) -> None:
-    """Fill `costs` with the cost of `frame` against the columns of `features` from `start` on."""
-    for k in range(len(costs)):
+def _row_costs(query: Floats, i: int, features: Floats, start: int, costs: Floats, n: int) -> None:
+    """The costs of frame `i` against `n` columns of `features` from `start` on."""
+    # With an index that cannot be negative, the compiler drops its check and vectorises.
+    start, width = max(start, 0), query.shape[1]
+    for k in range(n):
         costs[k] = 0
-    for f in range(len(frame)):
-        value, others = frame[f], features[f, start:]
-        for k in range(len(costs)):
-            difference = others[k] - value
-            costs[k] += difference * difference
+    # Four features to a pass while there are as many, since short passes cost mostly their set-up.
+    for f in range(0, width - 3, 4):
+        a, b, c, d = query[i, f], query[i, f + 1], query[i, f + 2], query[i, f + 3]
+        for k in range(n):
+            costs[k] += (
+                (features[f, start + k] - a) ** 2
+                + (features[f + 1, start + k] - b) ** 2
+                + (features[f + 2, start + k] - c) ** 2
+                + (features[f + 3, start + k] - d) ** 2
+            )
+    for f in range(width // 4 * 4, width):
+        a = query[i, f]
+        for k in range(n):
+            costs[k] += (features[f, start + k] - a) ** 2
 
 
 @vectorised
@@ -176,27 +189,33 @@ def _warp(
     for j in range(columns):
         for f in range(second.shape[1]):
             features[f, j] = second[j, f]
-    # Totals of the last row and this one; column j is at j + 1.
-    previous, current = np.full(columns + 1, _FAR), np.full(columns + 1, _FAR)
-    previous[0] = 0.0
-    buffer = np.empty(columns)
+    # Totals of the last row and this one, by turns; column j is at j + 1. Rows are indexed and not
+    # sliced, since counting references to slices would take a quarter of the time for short rows.
+    totals, costs = np.full((2, columns + 1), _FAR), np.empty(columns)
+    totals[1, 0] = 0.0
     for i in range(rows):
         start, end = _window(i, rows, columns, radius)
-        costs, move = buffer[: end - start], moves[i]
-        _row_costs(first[i], features, start, costs)
+        here, above, start = i & 1, ~i & 1, max(start, 0)
+        _row_costs(first, i, features, start, costs, end - start)
         if not squared:
-            for k in range(len(costs)):
+            for k in range(end - start):
                 costs[k] = np.sqrt(costs[k])
-        above, here = previous[start:], current[start:]
-        total = here[0] = _FAR
-        for k in range(len(costs)):
-            total = costs[k] + min(total, min(above[k], above[k + 1]))
-            here[k + 1] = total
+        total = totals[here, start] = _FAR
+        # Each total waits for the one before. Taking two columns in a step halves that chain.
+        for pair in range((end - start) // 2):
+            k, j = 2 * pair, start + 2 * pair
+            downwards = costs[k] + min(totals[above, j], totals[above, j + 1])
+            beyond = costs[k + 1] + min(downwards, min(totals[above, j + 1], totals[above, j + 2]))
+            totals[here, j + 1] = min(downwards, total + costs[k])
+            totals[here, j + 2] = total = min(beyond, total + (costs[k] + costs[k + 1]))
+        if (end - start) % 2:
+            total = min(total, min(totals[above, end - 1], totals[above, end]))
+            totals[here, end] = costs[end - start - 1] + total
         # A loop of its own, because unlike the one above it vectorises.
-        for k in range(len(costs)):
-            vertical = _UP if above[k + 1] < above[k] else _DIAGONAL
-            move[k] = _LEFT if here[k] < min(above[k], above[k + 1]) else vertical
-        previous, current = current, previous
+        for k in range(end - start):
+            diagonal, up = totals[above, start + k], totals[above, start + k + 1]
+            vertical = _UP if up < diagonal else _DIAGONAL
+            moves[i, k] = _LEFT if totals[here, start + k] < min(diagonal, up) else vertical
     path = np.empty((rows + columns - 1, 2), np.int64)
     i, j, step = rows - 1, columns - 1, len(path)
     while i >= 0 and j >= 0:
@@ -205,7 +224,7 @@ def _warp(
         taken = moves[i, j - _window(i, rows, columns, radius)[0]]
         i -= taken != _LEFT
         j -= taken != _UP
-    return previous[columns], path[step:]
+    return totals[(rows - 1) & 1, columns], path[step:]
 
 
 @vectorised
@@ -223,7 +242,7 @@ def _distances(query: Floats, packed: Floats, lengths: Ints, radius: int) -> Flo
         for i in range(len(query)):
             start, end = _window(i, len(query), columns, radius)
             costs = buffer[: (end - start) * LANES]
-            _row_costs(query[i], packed[group], start * LANES, costs)
+            _row_costs(query, i, packed[group], start * LANES, costs, len(costs))
             above, here = previous[start * LANES :], current[start * LANES :]
             here[:LANES] = _FAR
             # Each total depends on the one LANES before it, so a whole column vectorises.

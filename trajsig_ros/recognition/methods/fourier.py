@@ -30,9 +30,9 @@ class Fourier:
         return cls(standardiser, np.array(means))
 
     def scores(self, description: Floats) -> Floats:
-        """Minus the root mean square difference from each class's coefficients."""
+        """Minus D_F, the mean distance from each class's coefficients."""
         apart = self.references - coefficients(self.standardiser(description))
-        return -np.sqrt((apart**2).sum(axis=(1, 2)).mean(axis=1))
+        return -np.hypot(apart[:, 0], apart[:, 1]).mean(axis=(1, 2))
 
 
 def coefficients(sequence: Floats) -> Floats:
