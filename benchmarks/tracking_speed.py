@@ -41,9 +41,8 @@ def per_frame(width, height, **conditions):
 
     best = race({"ours": lambda: deque(run_stage(tracker, pairs), 0), "textbook": textbook})
     ours, theirs = (1000 * seconds / len(frames) for seconds in best.values())
-    print(
-        f"{width}x{height} {conditions or ''}: {ours:.3f} ms, textbook {theirs:.2f} ms: {theirs / ours:.1f}x"
-    )
+    name = f"{width}x{height} {conditions or ''}"
+    print(f"{name}: {ours:.3f} ms, textbook {theirs:.2f} ms: {theirs / ours:.1f}x")
 
 
 def read_and_decode(path):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 
 from trajsig_ros import msg
 from trajsig_ros.errors import TrajsigError
@@ -14,6 +14,7 @@ from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.base import TrajsigNode
 from trajsig_ros.nodes.conversions import header_message, sample_message, time_message
 from trajsig_ros.nodes.transforms import FixedFrame
+from trajsig_ros.tracking.camera import Camera
 from trajsig_ros.tracking.images import Pixels, image_fields
 from trajsig_ros.tracking.triangulation import PixelPairs
 from trajsig_ros.trajectory.types import Sample
@@ -27,6 +28,11 @@ def image_message(image: Pixels, stamp: float, frame: str) -> Image:
     data = array("B")
     data.frombytes(fields["data"])
     return Image(header=header_message(stamp, frame), **fields | {"data": data})
+
+
+def info_message(camera: Camera, header: Any) -> CameraInfo:
+    fields = {key: np.asarray(value).tolist() for key, value in camera.info_fields().items()}
+    return CameraInfo(header=header, **fields)
 
 
 def pixels_message(pairs: PixelPairs) -> Any:

@@ -2,13 +2,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
 
 from trajsig_ros import msg
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.nodes.base import TrajsigNode
-from trajsig_ros.nodes.camera_messages import image_message
+from trajsig_ros.nodes.camera_messages import image_message, info_message
 from trajsig_ros.nodes.conversions import sample_message
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.simulation.rig import FRAME, Rig, RigSettings, facing_camera, figure_of_eight
@@ -74,10 +73,7 @@ class SimulatedRigNode(TrajsigNode):
         shift = self._start + self._sent / rate - time
         for side, camera in enumerate(self._rig.cameras):
             image = image_message(frame.images[side], frame.stamps[side] + shift, FRAME)
-            fields = {
-                key: np.asarray(value).tolist() for key, value in camera.info_fields().items()
-            }
-            self._infos[side].publish(CameraInfo(header=image.header, **fields))
+            self._infos[side].publish(info_message(camera, image.header))
             self._images[side].publish(image)
         truth = Sample(time + shift, frame.positions, self._trajectory.names, frame=FRAME)
         self._truth.publish(sample_message(truth))

@@ -1,4 +1,5 @@
 from array import array
+from collections import deque
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,7 +13,11 @@ from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.nodes.transforms import FrameSettings
 from trajsig_ros.tracking.calibration import Calibration
 from trajsig_ros.tracking.options import PairSettings
-from trajsig_ros.tracking.triangulation import Triangulator
+from trajsig_ros.tracking.trackers import warm_up
+from trajsig_ros.tracking.triangulation import PixelPairs, Triangulator
+
+# Pixels may be a little quicker to arrive than the first CameraInfo.
+MAX_WAITING = 15
 
 
 class TriangulatorNode(TrajsigNode):
@@ -31,6 +36,8 @@ class TriangulatorNode(TrajsigNode):
         self._calibration = Calibration(settings.calibration, settings.calibration_scale, 2)
         cameras = self._calibration.cameras
         self._stage = Triangulator(*cameras) if cameras else None
+        self._waiting: deque[PixelPairs] = deque(maxlen=MAX_WAITING)
+        warm_up()
         self._points = TrackedPoints(self)
         self._errors = self.advertise(msg.Reprojection, "reprojection")
         self.subscribe(msg.PixelPairs, "pixels", self._on_pixels)
@@ -47,9 +54,13 @@ class TriangulatorNode(TrajsigNode):
             self._stage = Triangulator(*cameras)
 
     def _on_pixels(self, message: Any) -> None:
+        self._waiting.append(pixels_from(message))
         if self._stage is None:
-            raise TrajsigError(f"no usable calibration yet on {' and '.join(self._infos)}")
-        for result in self._stage.step(pixels_from(message)):
+            if len(self._waiting) == MAX_WAITING:
+                raise TrajsigError(f"no usable calibration on {' and '.join(self._infos)}")
+            return
+        while self._waiting:
+            (result,) = self._stage.step(self._waiting.popleft())
             sample = result.sample
             self._points.publish(sample)
             if self._errors.get_subscription_count():

@@ -12,9 +12,11 @@ from trajsig_ros.tracking import camshift, outline
 from trajsig_ros.tracking.colour import Target
 from trajsig_ros.tracking.images import Pixels
 
-# Sizes are in pixels. A patch is thinned to about this half size, and a survey to this height.
+# Sizes are in pixels. A patch is thinned, but not below this half size or this marker's radius;
+# and a survey to this height.
 PATCH_REACH = 48
-SURVEY_ROWS = 160
+ROUND_RADIUS = 10
+SURVEY_ROWS = 120
 MAX_SEEDS = 12
 MIN_AREA = 9.0
 MIN_ROUND_RADIUS = 4.0
@@ -112,14 +114,13 @@ def survey(image: Pixels, target: Target, phase: int) -> Iterator[Seed]:
     height, width = image.shape[:2]
     step = max(min(height, width) // SURVEY_ROWS, 1)
     left, top = phase % step, phase // step % step
-    hsv = cv2.cvtColor(
-        camshift.take_patch(image, left, top, width, height, step), cv2.COLOR_BGR2HSV
-    )
-    weights = camshift.back_project(hsv, target.likelihood, 0.0, 90.0, 1, *target.values)
-    found = camshift.seeds(hsv, weights, int(255 * MIN_LIKELIHOOD))
-    for _, size, x, y in found[np.argsort(-found[:, 0])[:MAX_SEEDS]].tolist():
-        hue, saturation, value = hsv[int(y), int(x)].tolist()
-        look = Look(float(hue), 2.0, 0.9 * saturation, value, weights[int(y), int(x)] / 255)
+    limits = (0.0, 90.0, float(target.palest), *map(float, target.values))
+    area = (left, top, width, height, step)
+    patch, weights = camshift.back_project(image, area, target.likelihood, limits)
+    found = camshift.seeds(patch, weights, int(255 * MIN_LIKELIHOOD))
+    for row in found[np.argsort(-found[:, 0])[:MAX_SEEDS]].tolist():
+        _, size, x, y, hue, saturation, value, likelihood = row
+        look = Look(hue, 2.0, 0.9 * saturation, value, likelihood)
         yield Seed(left + step * x, top + step * y, step * math.sqrt(size / math.pi), look)
 
 
@@ -160,24 +161,23 @@ def find(
     height, width = image.shape[:2]
     (x, y), (across, down) = centre, window
     reach_x, reach_y = across + margin, down + margin
+    limits = _limits(target, look, strict)
     for attempt in range(4):
         step = max(int(math.sqrt(reach_x * reach_y) / PATCH_REACH), 1)
         if shape:
-            step = min(step, max(int(shape[0] / 12), 1))
+            step = max(int(shape[0] / ROUND_RADIUS), 1)
         left, top = max(int(x - reach_x), 0), max(int(y - reach_y), 0)
         right, bottom = min(int(x + reach_x) + 2, width), min(int(y + reach_y) + 2, height)
         if min(right - left, bottom - top) < 3 * step:
             return None
-        patch = camshift.take_patch(image, left, top, right, bottom, step)
-        hsv = cv2.cvtColor(patch, cv2.COLOR_BGR2HSV)
-        weights = _weights(hsv, target, look, strict)
+        cut = (left, top, right, bottom, step)
+        patch, weights = camshift.back_project(image, cut, target.likelihood, limits)
         start = (x - left) / step, (y - top) / step
-        mask = camshift.region_at_mode(weights, *start, across / step, down / step)
-        j, i, columns, rows = cv2.boundingRect(mask)
-        if not columns:
+        mask, members, box = camshift.region_at_mode(weights, *start, across / step, down / step)
+        if not len(members):
             return None
-        box = left + step * j, top + step * i, left + step * (j + columns), top + step * (i + rows)
-        spare = 5 * step
+        box = left + step * box[0], top + step * box[1], left + step * box[2], top + step * box[3]
+        spare = 2 * step
         cramped = (
             0 < left > box[0] - spare
             or 0 < top > box[1] - spare
@@ -186,56 +186,58 @@ def find(
         )
         if not cramped or (shape and attempt):
             break
-        reach_x, reach_y = 2 * reach_x, 2 * reach_y
-    seen = Look(*camshift.mean_colour(hsv, weights, mask, look.hue))
-    if seen.likelihood < MIN_LIKELIHOOD or not (traced := _trace(patch, mask)):
+        if not shape:
+            # CAMShift's window adapts to what it has found.
+            x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+            across, down = (box[2] - box[0]) / 2, (box[3] - box[1]) / 2
+        reach_x, reach_y = 1.7 * reach_x, 1.7 * reach_y
+    seen = Look(*camshift.mean_colour(patch, weights, members, look.hue))
+    radius = step * math.sqrt(len(members) / math.pi)
+    if seen.likelihood < MIN_LIKELIHOOD or not (traced := _trace(image, cut, mask, radius)):
         return None
     edge, steepness, area, x, y = traced
-    if steepness < MIN_STEEPNESS or area * step**2 < MIN_AREA:
+    if steepness < MIN_STEEPNESS or area < MIN_AREA:
         return None
     for other in avoid if shape else ():
-        edge[
-            [other.touches(left + step * u, top + step * v) for u, v in edge[:, :2].tolist()], 2:
-        ] = 0
+        edge[[other.touches(u, v) for u, v in edge[:, :2].tolist()], 2:] = 0
     fitted = _fit_whole(edge, x, y, area, 0.87 if shape else 0.75)
     if shape and not fitted:
         # Covering a marker makes it smaller. If it has grown, it has changed its shape, or run
         # together with something that must not change its look.
-        grown = area * step**2 > 1.1 * math.pi * shape[0] ** 2
-        least = 0.7 if grown and not avoid else MIN_RIM
+        growth = area / (math.pi * shape[0] ** 2)
+        seen = look if growth > 1.1 else seen
         # A smear has no rim to speak of, and its centroid is the better guide.
-        if avoid or steepness > SMEARED or area * step**2 < 0.85 * math.pi * shape[0] ** 2:
-            fitted = _fit_part(edge, start, [value / step for value in shape], least)
-        seen = look if grown else seen
+        if avoid or steepness > SMEARED or growth < 0.85:
+            fitted = _fit_part(edge, centre, shape, 0.7 if growth > 1.1 and not avoid else MIN_RIM)
     if not fitted:
-        x, y = left + step * x, top + step * y
-        return Blob(x, y, area * step**2, box, seen, steepness, (), 1.0, mask, (left, top), step)
-    x, y, radius, *oval = (step * fitted[0]).tolist()
-    x, y, area = left + x, top + y, math.pi * radius**2
+        return Blob(x, y, area, box, seen, steepness, (), 1.0, mask, (left, top), step)
+    x, y, radius, *oval = fitted[0].tolist()
     bounds, shape = (x - radius, y - radius, x + radius, y + radius), (radius, *oval)
+    area = math.pi * radius**2
     return Blob(x, y, area, bounds, seen, steepness, shape, fitted[1], mask, (left, top), step)
 
 
-def _weights(hsv: Pixels, target: Target, look: Look, strict: bool) -> Pixels:
+def _limits(target: Target, look: Look, strict: bool) -> tuple[float, ...]:
+    """For `camshift.back_project`."""
     hues, paler, darker = (1.5, 0.87, 0.72) if strict else (3.0, 0.62, 0.3)
-    return camshift.back_project(
-        hsv,
-        target.likelihood,
+    darkest, brightest = target.values
+    return (
         look.hue,
         hues * (1 + look.spread),
-        max(int(paler * look.saturation), 1),
-        max(target.values[0], int(darker * look.value)),
-        min(target.values[1], int(look.value / darker)),
+        paler * look.saturation,
+        max(float(darkest), darker * look.value),
+        min(float(brightest), look.value / darker),
     )
 
 
-def _trace(patch: Pixels, mask: Pixels) -> tuple[Floats, float, float, float, float] | None:
+def _trace(
+    image: Pixels, cut: tuple[int, ...], mask: Pixels, radius: float
+) -> tuple[Floats, float, float, float, float] | None:
     """The edge points of all pieces of a mask; their steepness, area and centroid."""
-    radius = math.sqrt(cv2.countNonZero(mask) / math.pi)
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     edges, area, steepness, x, y = [], 0.0, 0.0, 0.0, 0.0
     for contour in contours:
-        edge, steep = outline.trace_edge(patch, contour, radius)
+        edge, steep = outline.trace_edge(image, cut, contour, radius)
         size, across, down = outline.polygon(edge)
         if size > 0:
             edges.append(edge)

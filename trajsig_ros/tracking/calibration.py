@@ -22,9 +22,10 @@ class _Loader(yaml.SafeLoader):
     pass
 
 
-_Loader.add_constructor(
-    "tag:yaml.org,2002:opencv-matrix", _Loader.yaml_constructors["tag:yaml.org,2002:map"]
-)
+for _tag in ("opencv-matrix", "opencv-nd-matrix"):
+    _Loader.add_constructor(
+        f"tag:yaml.org,2002:{_tag}", _Loader.yaml_constructors["tag:yaml.org,2002:map"]
+    )
 
 
 def read_calibration(paths: Sequence[str | Path], count: int) -> list[Camera]:
@@ -43,10 +44,6 @@ def read_calibration(paths: Sequence[str | Path], count: int) -> list[Camera]:
         if len(cameras) != count:
             raise TrajsigError(f"this calibrates {len(cameras)} camera(s), not {count}")
         return cameras
-
-
-def in_metres(camera: Camera, scale: float) -> Camera:
-    return replace(camera, projection=camera.projection * (1, 1, 1, scale))
 
 
 def _document(path: Path) -> dict[str, Any]:
@@ -119,7 +116,8 @@ class Calibration:
     def __init__(self, files: Sequence[str], scale: float, count: int) -> None:
         self.from_files = bool(files)
         self._scale = scale
-        self._cameras = dict(enumerate(read_calibration(files, count) if files else []))
+        cameras = read_calibration(files, count) if files else []
+        self._cameras = {side: self._in_metres(camera) for side, camera in enumerate(cameras)}
         self._count = count
         self._contents: dict[int, object] = {}
 
@@ -128,7 +126,7 @@ class Calibration:
         """All of them, or none while one is missing."""
         if len(self._cameras) < self._count:
             return []
-        return [in_metres(self._cameras[side], self._scale) for side in range(self._count)]
+        return [self._cameras[side] for side in range(self._count)]
 
     def update(self, side: int, info: Any) -> bool:
         """Take a CameraInfo, and say whether it changes anything."""
@@ -140,6 +138,9 @@ class Calibration:
         )
         if self.from_files or content == self._contents.get(side):
             return False
-        self._cameras[side] = Camera.from_info(info)
+        self._cameras[side] = self._in_metres(Camera.from_info(info))
         self._contents[side] = content
         return True
+
+    def _in_metres(self, camera: Camera) -> Camera:
+        return replace(camera, projection=camera.projection * (1, 1, 1, self._scale))

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 
 from trajsig_ros.arrays import Floats
@@ -12,9 +11,6 @@ from trajsig_ros.errors import TrajsigError
 
 FISHEYE_MODELS = ("equidistant", "fisheye")
 PINHOLE_MODELS = ("plumb_bob", "rational_polynomial")
-# OpenCV's default of five iterations leaves pixels of error in the corners of a wide lens.
-_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
-_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +57,7 @@ class Camera:
                 "equidistant, or track rectified images"
             )
         used = len(np.trim_zeros(self.distortion, "b"))
-        room = 4 if self.model in FISHEYE_MODELS else 14
+        room = 4 if self.model in FISHEYE_MODELS else 12
         if used > room:
             raise TrajsigError(f"{self.model} cannot have {used} distortion coefficients")
         object.__setattr__(self, "distortion", np.pad(self.distortion[:used], (0, room - used)))
@@ -114,23 +110,12 @@ class Camera:
         return float(self.matrix[0, 0] + self.matrix[1, 1]) / 2
 
     @cached_property
-    def _lens(self) -> tuple[bool, float, float, float, float]:
+    def packed(self) -> Floats:
+        """For the functions of `rays`."""
         (fx, _, cx), (_, fy, cy), _ = self.matrix.tolist()
-        return bool(self.distortion.any()), fx, fy, cx, cy
-
-    def normalised(self, u: float, v: float) -> tuple[float, float]:
-        """(x/z, y/z) of what a pixel sees, in this camera's own axes."""
-        distorted, fx, fy, cx, cy = self._lens
-        if not distorted:
-            return (u - cx) / fx, (v - cy) / fy
-        pixel = np.array([[[u, v]]], np.float64)
-        if self.model in FISHEYE_MODELS:
-            ideal = cv2.fisheye.undistortPoints(pixel, self.matrix, self.distortion)
-        else:
-            ideal = _undistort(
-                pixel, self.matrix, self.distortion, R=None, P=None, criteria=_CONVERGED
-            )
-        return ideal.item(0), ideal.item(1)
+        lens = np.pad(self.distortion[:12], (0, max(12 - len(self.distortion), 0)))
+        head = [fx, fy, cx, cy, self.model in FISHEYE_MODELS]
+        return np.concatenate([head, lens, self.centre, self.rotation.ravel()])
 
     def check_size(self, width: int, height: int) -> None:
         if self.width and self.height and (width, height) != (self.width, self.height):

@@ -12,43 +12,52 @@ from trajsig_ros.tracking.images import Pixels
 # With less between the strongest and the weakest channel, hue is mostly noise.
 MIN_CHROMA = 18
 MEAN_SHIFT_STEPS = 10
+COLOUR_SAMPLES = 200
 
 
 @compiled
-def take_patch(image: Pixels, left: int, top: int, right: int, bottom: int, step: int) -> Pixels:
-    """image[top:bottom:step, left:right:step] as a new array, several times faster than NumPy."""
-    rows, columns = (bottom - top + step - 1) // step, (right - left + step - 1) // step
-    patch = np.empty((rows, columns, 3), np.uint8)
-    for i in range(rows):
-        row = image[top + i * step]
-        for j in range(columns):
-            x = np.uintp(left + j * step)
-            patch[i, j, 0] = row[x, 0]
-            patch[i, j, 1] = row[x, 1]
-            patch[i, j, 2] = row[x, 2]
-    return patch
+def _hsv(blue: float, green: float, red: float) -> tuple[float, float, float]:
+    """On OpenCV's scales, of a colour that is not grey. Hue lies between -30 and 150."""
+    value = max(blue, green, red)
+    chroma = value - min(blue, green, red)
+    if value == red:
+        hue = 30 * (green - blue) / chroma
+    elif value == green:
+        hue = 60 + 30 * (blue - red) / chroma
+    else:
+        hue = 120 + 30 * (red - green) / chroma
+    return hue, 255 * chroma / value, value
 
 
 @compiled
 def back_project(
-    hsv: Pixels,
-    likelihood: Pixels,
-    hue: float,
-    reach: float,
-    paler: int,
-    darker: int,
-    brighter: int,
-) -> Pixels:
-    """Each pixel's likelihood; zero beyond `reach` of `hue` or outside the other limits."""
-    weights = np.zeros((hsv.shape[0], hsv.shape[1]), np.uint8)
-    for i in range(hsv.shape[0]):
-        for j in range(hsv.shape[1]):
-            h, s, v = hsv[i, j, 0], hsv[i, j, 1], hsv[i, j, 2]
-            if s >= paler and darker <= v <= brighter and np.int32(s) * v >= 255 * MIN_CHROMA:
-                apart = abs(h - hue)
-                if min(apart, 180 - apart) <= reach:
-                    weights[i, j] = likelihood[h, s]
-    return weights
+    image: Pixels, area: tuple[int, ...], likelihood: Pixels, limits: tuple[float, ...]
+) -> tuple[Pixels, Pixels]:
+    """The patch image[top:bottom:step, left:right:step], and the likelihood of each of its pixels.
+
+    `area` is left, top, right, bottom and step. The likelihood is zero outside the `limits`: a hue
+    and how far from it, the least saturation, and the least and greatest value.
+    """
+    left, top, right, bottom, step = area
+    middle, reach, palest, darkest, brightest = limits
+    rows, columns = (bottom - top + step - 1) // step, (right - left + step - 1) // step
+    patch, weights = np.empty((rows, columns, 3), np.uint8), np.zeros((rows, columns), np.uint8)
+    least_saturation = int(palest)
+    for i in range(rows):
+        row = image[top + i * step]
+        for j in range(columns):
+            x = np.uintp(left + j * step)
+            b, g, r = np.int64(row[x, 0]), np.int64(row[x, 1]), np.int64(row[x, 2])
+            patch[i, j, 0], patch[i, j, 1], patch[i, j, 2] = b, g, r
+            high = max(b, g, r)
+            chroma = high - min(b, g, r)
+            if (chroma < MIN_CHROMA) | (255 * chroma < least_saturation * high):
+                continue
+            hue, saturation, value = _hsv(float(b), float(g), float(r))
+            apart = abs(hue - middle)
+            if min(apart, abs(180 - apart)) <= reach and darkest <= value <= brightest:
+                weights[i, j] = likelihood[int(hue + 180.5) % 180, int(saturation + 0.5)]
+    return patch, weights
 
 
 @compiled
@@ -85,20 +94,24 @@ def _flood(free: Pixels, row: int, column: int, members: Ints, start: int) -> in
     while start < end:
         row, column = members[start, 0], members[start, 1]
         start += 1
-        for i, j in ((row, column - 1), (row, column + 1), (row - 1, column), (row + 1, column)):
-            if 0 <= i < rows and 0 <= j < columns and free[i, j]:
-                free[i, j] = 0
+        for side in range(4):
+            i, j = row + (side == 2) - (side == 3), column + (side == 0) - (side == 1)
+            if 0 <= i < rows and 0 <= j < columns and free[np.uintp(i), np.uintp(j)]:
+                free[np.uintp(i), np.uintp(j)] = 0
                 members[end, 0], members[end, 1] = i, j
                 end += 1
     return end
 
 
 @compiled
-def region_at_mode(weights: Pixels, x: float, y: float, across: float, down: float) -> Pixels:
-    """The mask of what mean shift settles on, from a window with these half sizes.
+def region_at_mode(
+    weights: Pixels, x: float, y: float, across: float, down: float
+) -> tuple[Pixels, Ints, tuple[int, int, int, int]]:
+    """The mask, pixels and box of what mean shift settles on, from a window with these half sizes.
 
     That is the region that fills most of the window, and pieces of it that a finger has cut off.
     """
+    across, down = max(across, 1.5), max(down, 1.5)
     x, y = _mean_shift(weights, x, y, across, down)
     rows, columns = weights.shape
     free, members = weights.copy(), np.empty((weights.size, 2), np.int64)
@@ -114,57 +127,66 @@ def region_at_mode(weights: Pixels, x: float, y: float, across: float, down: flo
                 regions.append((start, end, inside))
                 most = max(most, inside)
     mask = np.zeros((rows, columns), np.uint8)
+    count, left, top, right, bottom = 0, columns, rows, 0, 0
     for start, end, inside in regions:
         if inside == most > 0 or (8 * inside > most and 3 * inside > 2 * (end - start)):
             for k in range(start, end):
-                mask[members[k, 0], members[k, 1]] = 1
-    return mask
+                i, j = members[count, 0], members[count, 1] = members[k, 0], members[k, 1]
+                mask[i, j] = 1
+                left, top, right, bottom = min(left, j), min(top, i), max(right, j), max(bottom, i)
+                count += 1
+    return mask, members[:count], (left, top, right + 1, bottom + 1)
 
 
 @compiled
 def mean_colour(
-    hsv: Pixels, weights: Pixels, mask: Pixels, near: float
+    patch: Pixels, weights: Pixels, members: Ints, near: float
 ) -> tuple[float, float, float, float, float]:
-    """Hue, its deviation, saturation, value and likelihood (0 to 1) of a mask, `near` that hue."""
+    """Hue, its deviation, saturation, value and likelihood (0 to 1) of pixels `near` that hue."""
     count = mass = turn = turn_squared = saturation = value = 0.0
-    for i in range(mask.shape[0]):
-        for j in range(mask.shape[1]):
-            if mask[i, j]:
-                weight, apart = float(weights[i, j]), hsv[i, j, 0] - near
-                apart += 180 * ((apart < -90) - (apart > 90))
-                count += 1
-                mass += weight
-                turn += weight * apart
-                turn_squared += weight * apart * apart
-                saturation += weight * hsv[i, j, 1]
-                value += weight * hsv[i, j, 2]
+    for k in range(0, len(members), 1 + len(members) // COLOUR_SAMPLES):
+        i, j = members[k, 0], members[k, 1]
+        h, s, v = _hsv(float(patch[i, j, 0]), float(patch[i, j, 1]), float(patch[i, j, 2]))
+        weight, apart = float(weights[i, j]), h - near
+        apart += 180 * ((apart < -90) - (apart > 90))
+        count += 1
+        mass += weight
+        turn += weight * apart
+        turn_squared += weight * apart * apart
+        saturation += weight * s
+        value += weight * v
     spread = np.sqrt(max(turn_squared / mass - (turn / mass) ** 2, 0.0))
     return (near + turn / mass) % 180, spread, saturation / mass, value / mass, mass / count / 255
 
 
 @compiled
-def seeds(hsv: Pixels, weights: Pixels, least: int) -> Floats:
-    """A row for each region of weights from `least`: merit, pixels, and x and y of its best one."""
+def seeds(patch: Pixels, weights: Pixels, least: int) -> Floats:
+    """A row for each region of weights from `least`, about its best pixel.
+
+    The columns are merit, the region's size, x, y, hue, saturation, value and likelihood.
+    """
     rows, columns = weights.shape
     free, members = weights.copy(), np.empty((weights.size, 2), np.int64)
     for i in range(rows):
         for j in range(columns):
             free[i, j] = weights[i, j] >= least
-    found = np.empty((weights.size // 2 + 1, 4))
+    found = np.empty((weights.size // 2 + 1, 8))
     count = 0
     for i in range(rows):
         for j in range(columns):
             if not free[i, j]:
                 continue
-            size, best = _flood(free, i, j, members, 0), -1.0
+            size, best, row = _flood(free, i, j, members, 0), -1.0, found[count]
             for k in range(size):
                 y, x = members[k, 0], members[k, 1]
+                h, s, v = _hsv(float(patch[y, x, 0]), float(patch[y, x, 1]), float(patch[y, x, 2]))
                 # A pixel among others of the colour is no speck of noise, and no mix at an edge.
                 around = 64.0 + min(weights[max(y - 1, 0), x], weights[min(y + 1, rows - 1), x])
                 around += min(weights[y, max(x - 1, 0)], weights[y, min(x + 1, columns - 1)])
-                merit = around * weights[y, x] * hsv[y, x, 1] * hsv[y, x, 2]
-                if merit > best:
-                    best, found[count, 2], found[count, 3] = merit, x, y
-            found[count, 0], found[count, 1] = best * min(size, 30), size
+                if around * weights[y, x] * s * v > best:
+                    best = around * weights[y, x] * s * v
+                    row[2], row[3], row[4], row[5], row[6] = x, y, h % 180, s, v
+                    row[7] = weights[y, x] / 255
+            row[0], row[1] = best * min(size, 30), size
             count += 1
     return found[:count]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,11 @@ class Target:
         check_shape("likelihood", self.likelihood, HUES, SATURATIONS)
         check_shape("values", np.array(self.values), 2)
         object.__setattr__(self, "likelihood", np.array(self.likelihood, np.uint8))
+
+    @cached_property
+    def palest(self) -> int:
+        """No pixel of lower saturation has a likelihood."""
+        return max(int(self.likelihood.any(axis=0).argmax()) - 1, 0)
 
     @classmethod
     def of_colour(cls, name: str, colour: str) -> "Target":

@@ -128,6 +128,8 @@ def _decompressed(data: Pixels) -> Pixels:
         # A small file can declare a huge picture, so read its header first.
         with Image.open(BytesIO(data.data), formats=("JPEG", "PNG", "TIFF", "BMP")) as header:
             size = header.size
+    except Image.DecompressionBombError as error:
+        raise TrajsigError(f"the image has more than {MAX_PIXELS:,} pixels") from error
     except Exception as error:
         raise TrajsigError(f"cannot decode the compressed image: {error}") from error
     check_image_size(*size)

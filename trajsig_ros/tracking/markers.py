@@ -16,8 +16,10 @@ Frame = TypeVar("Frame")
 # One track for each camera.
 Choice = tuple[Track, ...]
 
-# While the marker is held, the whole image is searched on one frame in this many.
-SURVEY_EVERY = 10
+# While the marker is held, the whole image is searched on one frame in this many; more often
+# as long as it has never moved.
+SURVEY_EVERY = 15
+UNPROVEN_SURVEY_EVERY = 3
 # A rival has this share of the marker's merit, and one with so many times as much is the marker.
 RIVAL = 0.5
 FAR_BETTER = 3.0
@@ -48,10 +50,12 @@ class MarkerFinder(Generic[Fix]):
         """The marker's fix under its `choice`; while `undecided`, those of its rivals too."""
         if not self._frames:
             self._start = stamp
-        thorough = self.undecided or self._frames % SURVEY_EVERY == 0
+        proven = bool(self.choice) and _travel(self.choice) > STIRRED
+        every = 1 if self.undecided else SURVEY_EVERY if proven else UNPROVEN_SURVEY_EVERY
+        thorough = self._frames % every == 0
         self._frames += 1
         for view, image in zip(self._views, images, strict=True):
-            view.focused = stamp - self._held < AMNESTY and _travel(self.choice) > STIRRED
+            view.focused = proven and stamp - self._held < AMNESTY
             view.follow(image, stamp, thorough)
         fixes = self._measured([self.choice] if self.choice else [], stamp, measure)
         if thorough or not fixes:

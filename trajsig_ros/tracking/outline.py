@@ -10,42 +10,48 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import compiled
 from trajsig_ros.tracking.images import Pixels
 
-MAX_POINTS = 64
-# The farthest from a threshold's contour that the edge's two sides are read, in pixels.
+MAX_POINTS = 48
+# The farthest from a threshold's contour that the edge's two sides are read, in steps.
 MAX_PROBE = 15
 # Shading changes a colour along its own direction, so that direction counts for only this much.
 SHADING_WEIGHT = 0.1
-FIT_STEPS = 6
+# The fit narrows its tolerance in these steps.
+WIDENINGS = (3.0, 2.0, 1.4, 1.0)
 
 
 @compiled
-def trace_edge(patch: Pixels, contour: Pixels, radius: float) -> tuple[Floats, float]:
+def trace_edge(
+    image: Pixels, area: tuple[int, ...], contour: Pixels, radius: float
+) -> tuple[Floats, float]:
     """Rows of x, y and the outward normal, where the colour is half inside's and half outside's.
 
-    `contour` is from cv2.findContours, of a region of about this `radius`. Where the patch ends,
-    the edge is not the region's own, and the normal is zero. Also gives the edge's mean steepness:
-    the change of colour across a few pixels, as a share of the colour inside.
+    `contour` is from cv2.findContours, of a region of about this `radius` in the patch that `area`
+    cuts from the image. Where the patch ends, the edge is not the region's own, and the normal is
+    zero. Also gives the edge's mean steepness: the change of colour across a few pixels, as a
+    share of the colour inside.
     """
-    rows, columns, total = patch.shape[0], patch.shape[1], len(contour)
+    left, top, right, bottom, step = area
+    total, pace = len(contour), max(step / 2.5, 1.0)
     edge = np.zeros((min(total, MAX_POINTS), 4))
     line, towards = np.empty((2 * MAX_PROBE + 1, 3)), np.empty(3)
-    span, probe = min(3, max(total // 8, 1)), 2 if radius < 6 else 3
-    deepest = MAX_PROBE - min(int(0.7 * radius), MAX_PROBE)
+    span, probe = min(3, max(total // 8, 1)), 2 if radius < 6 else min(2 + step, 5)
+    deepest = MAX_PROBE - min(int(0.7 * radius / pace), MAX_PROBE)
     steepness = probed = 0.0
     for k in range(len(edge)):
         at = k * total // len(edge)
-        x, y = contour[at, 0, 0], contour[at, 0, 1]
+        x, y = left + step * contour[at, 0, 0], top + step * contour[at, 0, 1]
         ahead, behind = (at + span) % total, (at - span) % total
         nx = float(contour[behind, 0, 1] - contour[ahead, 0, 1])
         ny = float(contour[ahead, 0, 0] - contour[behind, 0, 0])
         length = np.sqrt(nx * nx + ny * ny)
         edge[k, 0], edge[k, 1] = x, y
-        if length == 0 or not (0 < x < columns - 1 and 0 < y < rows - 1):
+        if length == 0 or not (left < x < right - step and top < y < bottom - step):
             continue
         nx, ny = nx / length, ny / length
-        ray = (x + (0.5 - MAX_PROBE) * nx, y + (0.5 - MAX_PROBE) * ny, nx, ny)
+        back = MAX_PROBE * pace - step / 2
+        ray = (x - back * nx, y - back * ny, pace * nx, pace * ny)
         inner, outer = MAX_PROBE - probe, MAX_PROBE + probe
-        _read(patch, ray, line, inner, outer)
+        _read(image, ray, line, inner, outer)
         change = brightness = 1e-9
         for c in range(3):
             change += (line[inner, c] - line[outer, c]) ** 2
@@ -54,28 +60,28 @@ def trace_edge(patch: Pixels, contour: Pixels, radius: float) -> tuple[Floats, f
         probed += 1
         # Motion blur spreads an edge, so follow it both ways for as long as it goes on.
         while outer + 2 < len(line) and _goes_on(line, inner, outer, outer - 2):
-            _read(patch, ray, line, outer + 1, outer + 2)
+            _read(image, ray, line, outer + 1, outer + 2)
             outer += 2
         while inner - 2 >= deepest and _goes_on(line, outer, inner, inner + 2):
-            _read(patch, ray, line, inner - 2, inner - 1)
+            _read(image, ray, line, inner - 2, inner - 1)
             inner -= 2
         offset = inner + _half_way(line[inner : outer + 1], towards)
-        edge[k, 0], edge[k, 1] = ray[0] + offset * nx, ray[1] + offset * ny
+        edge[k, 0], edge[k, 1] = ray[0] + offset * ray[2], ray[1] + offset * ray[3]
         edge[k, 2], edge[k, 3] = nx, ny
     return edge, steepness / max(probed, 1.0)
 
 
 @compiled
-def _read(patch: Pixels, ray: tuple[float, ...], line: Floats, first: int, last: int) -> None:
+def _read(image: Pixels, ray: tuple[float, ...], line: Floats, first: int, last: int) -> None:
     """Fill these rows of `line` with the colours so many pixels along a ray: x, y, dx, dy."""
     for t in range(first, last + 1):
-        u = min(max(ray[0] + t * ray[2], 0.0), patch.shape[1] - 1.001)
-        v = min(max(ray[1] + t * ray[3], 0.0), patch.shape[0] - 1.001)
+        u = min(max(ray[0] + t * ray[2], 0.0), image.shape[1] - 1.001)
+        v = min(max(ray[1] + t * ray[3], 0.0), image.shape[0] - 1.001)
         j, i, right, below = np.uintp(u), np.uintp(v), np.uintp(u + 1), np.uintp(v + 1)
         across, down = u - j, v - i
         for c in range(3):
-            upper = patch[i, j, c] * (1 - across) + patch[i, right, c] * across
-            lower = patch[below, j, c] * (1 - across) + patch[below, right, c] * across
+            upper = image[i, j, c] * (1 - across) + image[i, right, c] * across
+            lower = image[below, j, c] * (1 - across) + image[below, right, c] * across
             line[t, c] = upper + (lower - upper) * down
 
 
@@ -134,8 +140,8 @@ def fit_round(edge: Floats, fit: Floats, free: int, tolerance: float) -> tuple[f
     """
     terms, system = np.empty(5), np.empty((5, 6))
     hits = sectors = 0
-    for step in range(FIT_STEPS):
-        limit = tolerance * max(1.0, 3.0 - step / 2)
+    for widening in WIDENINGS:
+        limit = tolerance * widening
         for i in range(5):
             for j in range(6):
                 system[i, j] = 0.1 * (i == j)
@@ -150,7 +156,7 @@ def fit_round(edge: Floats, fit: Floats, free: int, tolerance: float) -> tuple[f
             if not (abs(miss) < limit and cos * edge[k, 2] + sin * edge[k, 3] > 0.7):
                 continue
             hits += 1
-            if step == FIT_STEPS - 1:
+            if widening == 1:
                 sectors |= 1 << int((np.arctan2(sin, cos) + np.pi) * 2.546)
             weight = (1 - (miss / limit) ** 2) ** 2
             for i in range(free):

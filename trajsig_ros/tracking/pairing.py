@@ -57,7 +57,8 @@ class _Stream:
         """The period is a low quantile of the intervals, which dropped frames do not raise."""
         if stamp > self.newest:
             self._intervals.append(stamp - self.newest)
-            self.period = sorted(self._intervals)[len(self._intervals) // 4]
+            if len(self._intervals) < 16 or self.count % 8 == 0:
+                self.period = sorted(self._intervals)[len(self._intervals) // 4]
         self.newest = stamp
 
 
@@ -95,17 +96,19 @@ class Pairing:
         self._streams[side].count += 1
         if self._opening is None:
             return self._admit(side, stamp, arrival, item)
-        # It takes a few frames to know whether stamps run, and the two clocks must not be mixed.
+        # It takes a few frames to know the rate, and whether the stamps run at all.
         self._opening.append((side, stamp, arrival, item))
         known = min(self.received) >= FROZEN_RUN or len(self._opening) >= 2 * QUEUE_SIZE
         return self.finish() if known else []
 
     def finish(self) -> list[Pair]:
         opening, self._opening = self._opening or [], None
+        for side, stamp, arrival, _ in opening:
+            self._streams[side].note(arrival if self._frozen() else stamp)
         return [pair for entry in opening for pair in self._admit(*entry)]
 
     def _admit(self, side: int, stamp: float, arrival: float, item: Any) -> list[Pair]:
-        if self.by_arrival != any(stream.stamps.frozen for stream in self._streams):
+        if self.by_arrival != self._frozen():
             self.by_arrival = not self.by_arrival
             for stream in self._streams:
                 stream.order = StampOrder()
@@ -123,12 +126,15 @@ class Pairing:
                 pairs.append(pair)
         return pairs
 
+    def _frozen(self) -> bool:
+        return self._streams[0].stamps.frozen or self._streams[1].stamps.frozen
+
     def _restart(self) -> None:
         self._matcher = self._new_matcher()
         self._last = (-math.inf, -math.inf)
 
     def _tolerance(self) -> float:
-        period = min(stream.period for stream in self._streams)
+        period = min(self._streams[0].period, self._streams[1].period)
         return self._max_offset or (0.55 * period if period < math.inf else FIRST_TOLERANCE)
 
     def _count(self, pair: Pair) -> None:

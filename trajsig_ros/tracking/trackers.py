@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.tracking import rays
 from trajsig_ros.tracking.blobs import Blob
 from trajsig_ros.tracking.camera import Camera
 from trajsig_ros.tracking.colour import parse_targets
@@ -158,7 +159,7 @@ class RgbdTracker(ColourTracker[Sample]):
     def _measure(self, pair: ImagePair, blobs: Sequence[Blob]) -> Fix:
         (blob,), (camera,), (colour, depth) = blobs, self._cameras, pair.images
         z = depth_of(blob, depth, depth.shape[1] / colour.shape[1], camera.focal_length)
-        x, y = camera.normalised(blob.x, blob.y)
+        x, y = rays.normalised(camera.packed, blob.x, blob.y)
         return x * z, y * z, z
 
     def _result(self, moment: _Moment, fixes: list[Fix | None]) -> Sample:
@@ -167,8 +168,10 @@ class RgbdTracker(ColourTracker[Sample]):
 
 
 def warm_up() -> None:
-    """Compile or load the pixel loops, so that the first frames do not wait for that."""
-    tracker = RgbdTracker(RgbdSettings(), Camera(0, 0, np.eye(3)))
+    """Compile or load the inner loops, so that the first frames do not wait for that."""
+    camera = Camera(0, 0, np.eye(3))
+    rays.triangulate(camera.packed, camera.packed, (0.0,) * 4)
+    tracker = RgbdTracker(RgbdSettings(), camera)
     image = np.zeros((40, 40, 4), np.uint8)
     cv2.circle(image, (20, 20), 10, (0, 0, 255), -1)
     for stamp, colour in enumerate([image[..., :3].copy(), image[..., :3]]):

@@ -4,6 +4,7 @@ Knowing the other objects is what keeps the tracker off them while the marker is
 """
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
 
 from trajsig_ros.tracking.blobs import (
@@ -72,7 +73,7 @@ class Track:
         avoid: Sequence[Blob] = (),
     ) -> Blob | None:
         blob, (x, y) = self.blob, self.expected(stamp)
-        margin = 11 + 0.3 * blob.radius + 0.3 * math.hypot(x - blob.x, y - blob.y)
+        margin = 7 + 0.3 * blob.radius + 0.25 * math.hypot(x - blob.x, y - blob.y)
         where = (image, target, blob.look, at or (x, y), half_sizes(blob), margin, self.shape)
         found = find(*where, avoid)
         if self.shape and found and found.look is blob.look:
@@ -263,5 +264,5 @@ def _holds(track: Track, seed: Seed, stamp: float) -> bool:
 
 def _shift(before: Box, after: Box) -> tuple[float, float]:
     """How far both sides of the box have moved. Covering part of an object moves only one."""
-    left, top, right, bottom = (new - old for old, new in zip(before, after, strict=True))
+    left, top, right, bottom = map(operator.sub, after, before)
     return sorted((left, 0.0, right))[1], sorted((top, 0.0, bottom))[1]

@@ -9,6 +9,7 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.tracking.camera import Camera
+from trajsig_ros.tracking.rays import triangulate
 from trajsig_ros.trajectory.types import Sample
 
 Pixel = tuple[float, float]
@@ -24,7 +25,6 @@ MAX_INTERVAL = 0.25
 class StereoPair:
     def __init__(self, left: Camera, right: Camera) -> None:
         self.cameras = (left, right)
-        self._poses = [(tuple(c.centre.tolist()), c.rotation.tolist()) for c in self.cameras]
         offset = right.centre - left.centre
         baseline = float(np.linalg.norm(offset))
         values = f"P[0,3] is {left.projection[0, 3]:g} left and {right.projection[0, 3]:g} right"
@@ -49,37 +49,9 @@ class StereoPair:
             )
 
     def locate(self, left: Pixel, right: Pixel) -> tuple[Point, float] | None:
-        """The point that both see and its RMS reprojection error; None if the rays do not meet.
-
-        The point divides the rays' common normal so that both cameras see the same error.
-        """
-        seen = [c.normalised(*pixel) for c, pixel in zip(self.cameras, (left, right), strict=True)]
-        a, b = (
-            [row[0] * x + row[1] * y + row[2] for row in rotation]
-            for (x, y), (_, rotation) in zip(seen, self._poses, strict=True)
-        )
-        (p, _), (q, _) = self._poses
-        between = [q[0] - p[0], q[1] - p[1], q[2] - p[2]]
-        aa, ab, bb, ad, bd = _dot(a, a), _dot(a, b), _dot(b, b), _dot(a, between), _dot(b, between)
-        spread = aa * bb - ab * ab
-        if not spread > 1e-8:
-            return None
-        s, t = (ad * bb - bd * ab) / spread, (ad * ab - bd * aa) / spread
-        if min(s, t) <= 0:
-            return None
-        x, y, z = (((p[i] + s * a[i]) * t + (q[i] + t * b[i]) * s) / (s + t) for i in range(3))
-        squared = 0.0
-        for camera, (centre, rotation), (u, v) in zip(self.cameras, self._poses, seen, strict=True):
-            ray = [x - centre[0], y - centre[1], z - centre[2]]
-            across, down, ahead = (_dot(axis, ray) for axis in zip(*rotation, strict=True))
-            if ahead <= 0:
-                return None
-            squared += (camera.focal_length * math.hypot(across / ahead - u, down / ahead - v)) ** 2
-        return (x, y, z), math.sqrt(squared / 2)
-
-
-def _dot(a: "list[float] | tuple[float, ...]", b: list[float]) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+        """The point that both see and its RMS reprojection error; None if the rays do not meet."""
+        fix = triangulate(self.cameras[0].packed, self.cameras[1].packed, (*left, *right))
+        return None if math.isnan(fix[1]) else fix
 
 
 @dataclass(frozen=True, eq=False)

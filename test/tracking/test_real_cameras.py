@@ -1,0 +1,27 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def benchmark(monkeypatch):
+    """It knows the two recordings' own file formats."""
+    folder = Path(__file__).parents[2] / "benchmarks"
+    monkeypatch.syspath_prepend(folder)
+    return runpy.run_path(str(folder / "tracking_real.py"))
+
+
+def test_the_dragon_is_held_and_steadier_than_by_a_threshold(data, benchmark):
+    points = benchmark["figurine"](data / "camera/rgbd_figurine")
+    assert points.shape == (99, 3)
+    assert np.isfinite(points).all()
+    assert benchmark["scatter"](points[:97]) < 0.0119
+
+
+def test_a_bare_hand_in_two_videos(data, benchmark):
+    _, errors = benchmark["hand"](data / "camera/stereo_hand")
+    assert len(errors) == 378
+    assert np.isfinite(errors).mean() > 0.93
+    assert np.nanmedian(errors) < 9
