@@ -7,10 +7,10 @@ from trajsig_ros.cli.label_options import add_label_options, label_source
 from trajsig_ros.cli.options import (
     add_config_option,
     add_input_options,
-    add_split_option,
-    name_list,
     add_preprocessing_options,
+    add_split_option,
     given,
+    name_list,
     preprocessing_from,
 )
 from trajsig_ros.cli.output import emit
@@ -19,9 +19,9 @@ from trajsig_ros.errors import about
 from trajsig_ros.io.config import read_config
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.pipeline import read_recording
-from trajsig_ros.trajectory.recording import with_labels
 from trajsig_ros.recognition.model import METHODS, TrainingSettings
 from trajsig_ros.recognition.training import train
+from trajsig_ros.trajectory.recording import with_labels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.compiled import compiled
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.trajectory.cleaning import _rising as rising
+from trajsig_ros.trajectory.cleaning import rising
 from trajsig_ros.trajectory.cleaning import good_samples
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
@@ -73,8 +73,10 @@ class Motion:
         gaps = np.column_stack([edges[:-1], edges[1:]])
         long = np.diff(edges) > max(MIN_LOSS, MIN_LOSS_SAMPLES * interval)
         jumps, frozen = _jumps(times, values, size / 25, MIN_LOSS_SAMPLES * interval)
+        # Smoothing spreads the jump that ends a frozen run.
+        frozen += np.array([0, preprocessing.smoothing_window / 2])
         lost = np.concatenate([gaps[long], frozen])
-        return cls(samples, noise, size, lost[np.argsort(lost[:, 0])], jumps)
+        return cls(samples, noise, size, np.maximum.accumulate(lost[np.argsort(lost[:, 0])].ravel()).reshape(-1, 2), jumps)
 
     @property
     def step(self) -> float:
@@ -216,7 +218,7 @@ def _walk(times: Floats, values: Floats, stride: float) -> tuple[Floats, Floats]
     for c in range(values.shape[1]):
         path[0, c] = values[0, c]
     passed[0] = times[0]
-    count, last = 1, 0
+    count, last, previous = 1, 0, 0
     for i in range(1, len(times)):
         while count < room - 1 and _squared(values[i], path[count - 1]) >= stride**2:
             length = _squared(values[i], values[i - 1])
@@ -226,16 +228,15 @@ def _walk(times: Floats, values: Floats, stride: float) -> tuple[Floats, Floats]
             passed[count] = times[i - 1] + share * (times[i] - times[i - 1])
             for c in range(values.shape[1]):
                 path[count, c] = values[i - 1, c] + share * (values[i, c] - values[i - 1, c])
-            count, last = count + 1, i
+            count, last, previous = count + 1, i, last
         if count == 1 and _squared(values[i], values[0]) < (stride / 2) ** 2:
             passed[0] = times[i]
     # The motion ends on its first arrival near the place where it comes to rest.
     if count > 2 and _squared(values[-1], path[count - 1]) < (stride / 2) ** 2:
-        count -= 1
-    else:
-        while _squared(values[last], values[-1]) > (stride / 2) ** 2:
-            last += 1
-        passed[count] = times[last]
+        count, last = count - 1, previous
+    while _squared(values[last], values[-1]) > (stride / 2) ** 2:
+        last += 1
+    passed[count] = times[last]
     for c in range(values.shape[1]):
         path[count, c] = values[-1, c]
     return passed[: count + 1], path[: count + 1]

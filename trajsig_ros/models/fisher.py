@@ -57,7 +57,10 @@ class FisherEncoder:
         chosen = random.integers(len(descriptions), size=FIT_FRAMES_PER_COMPONENT * components)
         rows = random.random(len(chosen))
         frames = np.array(
-            [descriptions[i][int(row * len(descriptions[i]))] for i, row in zip(chosen, rows, strict=True)],
+            [
+                descriptions[i][int(row * len(descriptions[i]))]
+                for i, row in zip(chosen, rows, strict=True)
+            ],
             np.float32,
         )
         edges = np.cumsum(blocks)[:-1]
@@ -92,10 +95,20 @@ class FisherEncoder:
     @cached_property
     def _tables(self) -> tuple[Ints, Floats, Floats, Floats, Floats, Floats, Floats]:
         edges = np.cumsum((0, *self.blocks))
-        parts = zip(np.split(self.means, edges[1:-1]), np.split(self.variances, edges[1:-1]), self.weights, strict=True)
+        parts = zip(
+            np.split(self.means, edges[1:-1]),
+            np.split(self.variances, edges[1:-1]),
+            self.weights,
+            strict=True,
+        )
         terms = np.vstack([_log_density_terms(*part) for part in parts]) / SOFTNESS
         tiled = (self.means, self.variances**-0.5, self.weights**-0.5)
-        floats = (self.centre, 1 / self.spread, terms, *(np.tile(x, sum(self.pyramid)) for x in tiled))
+        floats = (
+            self.centre,
+            1 / self.spread,
+            terms,
+            *(np.tile(x, sum(self.pyramid)) for x in tiled),
+        )
         return (edges, *(np.ascontiguousarray(x, np.float32) for x in floats))  # type: ignore[return-value]
 
 
@@ -217,7 +230,9 @@ def _gradients(
             offset = linear[c] - mean[c] * counts[c]
             scatter = square[c] - mean[c] * (linear[c] + offset)
             by_mean = offset * precision[c] * rarity[c]
-            by_deviation = (scatter * precision[c] ** 2 - counts[c]) * rarity[c] * np.float32(0.5**0.5)
+            by_deviation = (
+                (scatter * precision[c] ** 2 - counts[c]) * rarity[c] * np.float32(0.5**0.5)
+            )
             linear[c] = np.copysign(np.sqrt(abs(by_mean)), by_mean)
             square[c] = np.copysign(np.sqrt(abs(by_deviation)), by_deviation)
             norms[c] += abs(by_mean) + abs(by_deviation)

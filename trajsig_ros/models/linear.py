@@ -1,5 +1,6 @@
 """Linear classifiers on long vectors of unit length."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,9 @@ from trajsig_ros.compiled import vectorised
 RIDGE = 0.15
 # How far the covariance of held-out scores is pulled towards a sphere before it is whitened.
 SHRINKAGE = 2.0
+# How far the classes' mean scores are pulled towards the ideal ones.
 PULL = 0.2
+BATCH, PASSES, LEARNING_RATE, DECAY = 256, 2, 0.2, 5e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ def _apply(weights: Floats, bias: Floats, vectors: Floats) -> Floats:
 
 
 def fit_least_squares(vectors: Floats, classes: Ints, groups: Ints) -> tuple[Linear, Floats]:
-    """A least-squares SVM, one class against the rest, and each row's scores with its group left out.
+    """A one-against-rest least-squares SVM, and each row's scores with its group left out.
 
     Scores are near 1 for a row's class and 0 otherwise; rows of class -1 belong to no class.
     """
@@ -88,11 +91,17 @@ def fit_hinge(vectors: Floats, classes: Ints) -> Linear:
     from sklearn.svm import SVC
 
     kernel = vectors @ vectors.T
-    duals, bias = np.zeros((classes.max() + 1, len(vectors)), np.float32), np.ones(classes.max() + 1)
+    duals, bias = (
+        np.zeros((classes.max() + 1, len(vectors)), np.float32),
+        np.ones(classes.max() + 1),
+    )
     for index in range(len(bias)):
         if (classes != index).any():
             machine = SVC(kernel="precomputed").fit(kernel, classes == index)
-            duals[index, machine.support_], bias[index] = machine.dual_coef_[0], machine.intercept_[0]
+            duals[index, machine.support_], bias[index] = (
+                machine.dual_coef_[0],
+                machine.intercept_[0],
+            )
     return Linear(duals @ vectors, bias)
 
 
@@ -101,29 +110,43 @@ def softmax(logits: Floats) -> Floats:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-def fit_softmax(vectors: Floats, classes: Ints, count: int, steps: int = 600, rate: float = 0.1, decay: float = 1e-2, batch: int = 256) -> Linear:
-    """Multinomial logistic regression by Adam. The rows must be in random order."""
-    mean = vectors[:2000].mean(axis=0)
-    weights = np.zeros((count, vectors.shape[1]), np.float32)
-    prior = np.log(np.bincount(classes, minlength=count) + 1).astype(np.float32)
-    momentum, energy = np.zeros_like(weights), np.zeros_like(weights)
-    starts = range(0, len(vectors), batch)
-    for step in range(steps):
-        rows = slice(starts[step % len(starts)], starts[step % len(starts)] + batch)
-        errors = softmax(vectors[rows] @ weights.T + (prior - weights @ mean))
-        errors[np.arange(len(errors)), classes[rows]] -= 1
-        gradient = errors.T @ vectors[rows] - np.outer(errors.sum(axis=0), mean)
-        pace = rate * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        _adam(weights.ravel(), gradient.ravel(), momentum.ravel(), energy.ravel(), pace, decay)
+def fit_softmax(lessons: Iterable[tuple[Floats, Ints]], count: int, outputs: int) -> Linear:
+    """Multinomial logistic regression by Adam, on `count` lots of vectors and their classes.
+
+    Lots are made as they are needed, so memory does not grow. Each must be in random order.
+    """
+    step = 0
+    for lot, (vectors, classes) in enumerate(lessons):
+        if lot == 0:
+            # Centring is left to the bias, which starts at the classes' frequencies.
+            mean = vectors.mean(axis=0)
+            prior = np.log(np.bincount(classes, minlength=outputs) + 1).astype(np.float32)
+            weights, momentum, energy = np.zeros((3, outputs, len(mean)), np.float32)
+        starts = list(range(0, len(vectors), BATCH)) * PASSES
+        for done, start in enumerate(starts):
+            batch, step = vectors[start : start + BATCH], step + 1
+            errors = softmax(batch @ weights.T + (prior - weights @ mean))
+            errors[np.arange(len(batch)), classes[start : start + BATCH]] -= 1
+            pace = LEARNING_RATE * (1 - (lot + done / len(starts)) / count)
+            pace *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            _adam(weights, errors.T @ batch, errors.sum(axis=0), mean, momentum, energy, pace)
     return Linear(weights, prior - weights @ mean)
 
 
 @vectorised
 def _adam(
-    weights: Floats, gradient: Floats, momentum: Floats, energy: Floats, pace: float, decay: float
+    weights: Floats,
+    gradient: Floats,
+    totals: Floats,
+    mean: Floats,
+    momentum: Floats,
+    energy: Floats,
+    pace: float,
 ) -> None:
-    for i in range(len(weights)):
-        slope = gradient[i] + np.float32(decay) * weights[i]
-        momentum[i] += np.float32(0.1) * (slope - momentum[i])
-        energy[i] += np.float32(0.01) * (slope * slope - energy[i])
-        weights[i] -= np.float32(pace) * momentum[i] / (np.sqrt(energy[i]) + np.float32(1e-6))
+    for k in range(len(weights)):
+        for i in range(len(mean)):
+            slope = gradient[k, i] - totals[k] * mean[i] + np.float32(DECAY) * weights[k, i]
+            momentum[k, i] += np.float32(0.1) * (slope - momentum[k, i])
+            energy[k, i] += np.float32(0.01) * (slope * slope - energy[k, i])
+            size = np.sqrt(energy[k, i]) + np.float32(1e-6)
+            weights[k, i] -= np.float32(pace) * momentum[k, i] / size

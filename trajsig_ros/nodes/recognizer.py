@@ -33,7 +33,6 @@ class RecognizerNodeSettings(Settings):
         "Folder of taught examples. If empty: ~/.ros/trajsig/NODE (or under ROS_HOME) when the "
         "node starts without a model, and no teaching when it starts with one.",
     )
-    disabled: tuple[str, ...] = setting((), "Labels that give no events.")
 
 
 class RecognizerNode(TrajsigNode):
@@ -87,7 +86,7 @@ class RecognizerNode(TrajsigNode):
             if own.model:
                 loaded = self._warmed(GestureModel.load(Path(own.model).expanduser()))
             self._repertoire.use(loaded, self._repertoire.taught)
-        self._repertoire.configure(self.settings(RecognizerSettings), own.disabled)
+        self._repertoire.configure(self.settings(RecognizerSettings))
 
     def advance(self, now: float) -> None:
         self._publish(self._repertoire.advance(now), now)
@@ -191,7 +190,7 @@ class RecognizerNode(TrajsigNode):
 
     def _list(self, _: Any, response: Any) -> None:
         files = self._examples.files() if self._examples else {}
-        disabled = self.settings(RecognizerNodeSettings).disabled
+        disabled = self.settings(RecognizerSettings).disabled
         response.labels = sorted({*self._repertoire.labels, *files})
         response.examples = [len(files.get(label, ())) for label in response.labels]
         response.enabled = [label not in disabled for label in response.labels]
@@ -211,7 +210,7 @@ class RecognizerNode(TrajsigNode):
         response.message = f"forgot {count} example(s) of {label}"
 
     def _enable(self, request: Any, response: Any) -> None:
-        disabled = set(self.settings(RecognizerNodeSettings).disabled)
+        disabled = set(self.settings(RecognizerSettings).disabled)
         known = {*self._repertoire.labels, *disabled}
         if request.label and request.label not in known:
             raise TrajsigError(f"no gesture {request.label!r}; known: {', '.join(sorted(known))}")

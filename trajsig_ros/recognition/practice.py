@@ -1,100 +1,144 @@
-"""A simulated stream made from isolated examples, for the spotter to learn from.
-
-Between the gestures the hand rests, moves to the next start, wanders, or goes straight on.
-"""
+"""Streams for the spotter to learn from: simulated from isolated examples, or varied real ones."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.recognition.variation import garbled, linear_changes, wander
-from trajsig_ros.trajectory.activity import reach
+from trajsig_ros.recognition.material import Material
+from trajsig_ros.recognition.variation import garbled, linear_changes, stretch_of, varied, wander
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.resampling import resample
 from trajsig_ros.trajectory.smoothing import moving_average
 from trajsig_ros.trajectory.types import Trajectory
 
 SAMPLES_A_GESTURE = 48
-# Standard deviations of the logarithms of a gesture's speed and size.
-SPEED_SPREAD = 0.25
+# Standard deviations of the logarithms of a gesture's duration and size. Relative to an origin,
+# size varies only as people's builds do.
+PACE_SPREAD = 0.25
 SIZE_SPREAD = 0.3
-ANCHORED_SIZE_SPREAD = 0.08
+BUILD_SPREAD = 0.08
+POSTURE_SPREAD = 0.15
+# How long a move of a gesture's size takes (s).
+MOVE_SECONDS = (0.6, 3.5)
+# What comes before a gesture, and how often. A slowed gesture teaches that the hand's calm return
+# after a swipe left is no swipe right.
+FILLERS = {
+    "background": 0.25,
+    "garbled": 0.25,
+    "strays": 0.1,
+    "roaming": 0.2,
+    "slowed": 0.12,
+    "nothing": 0.08,
+}
 
 
-def practice_stream(
-    examples: Sequence[Recording],
-    background: Sequence[Trajectory],
-    count: int,
-    anchored: bool,
-    random: np.random.Generator,
+def simulated_stream(
+    material: Material, count: int, anchored: bool, random: np.random.Generator
 ) -> Recording:
-    """`count` varied gestures, each class equally often. `examples` are clean and without rest."""
-    labels = np.unique([e.segments[0].label for e in examples], return_inverse=True)[1]
-    chances = 1 / np.bincount(labels)[labels]
+    """`count` varied examples, each class equally often, with other motion between them."""
+    examples = material.examples
+    chances = 1 / np.bincount(material.classes)[material.classes]
     chosen = random.choice(len(examples), count, p=chances / chances.sum())
-    duration = float(np.median([example.trajectory.duration for example in examples]))
-    size = float(np.median([reach(example.trajectory) for example in examples]))
-    stream = _Stream(examples[0].trajectory.positions[0], duration / SAMPLES_A_GESTURE, size, anchored, random)
+    fillers = random.choice(list(FILLERS), count, p=list(FILLERS.values()))
+    duration = float(np.median(material.durations))
+    performer = _Performer(
+        examples[0].trajectory.positions[0],
+        duration / SAMPLES_A_GESTURE,
+        float(np.median(material.reaches)),
+        anchored,
+        random,
+    )
     segments = []
-    for index, change in zip(chosen, linear_changes(count, random), strict=True):
-        example, other = examples[index], examples[random.integers(len(examples))].trajectory
-        filler = random.random()
-        if filler < 0.25 and background:
-            source = background[random.integers(len(background))]
-            start = random.uniform(source.times[0], max(source.times[-1] - 2 * duration, source.times[0]))
-            stream.perform(source.between(start, start + 2 * duration), change)
-        elif filler < 0.35:
-            stream.perform(garbled(other, example.trajectory, random), change)
-        elif filler < 0.6:
-            stream.roam(duration * random.uniform(0.7, 2))
-        start, end = stream.perform(example.trajectory, change)
-        label, action = example.segments[0].label, example.segments[0].action
-        if action is not None:
-            action = float(np.interp(action, example.trajectory.times[[0, -1]], (start, end)))
-        segments.append(Segment(start, end, label, action))
-    stream.rest(2.0)
-    return Recording("practice", stream.trajectory(examples[0].trajectory.names), tuple(segments))
+    for row, filler, change in zip(chosen, fillers, linear_changes(count, random), strict=True):
+        gesture, segment = examples[row].trajectory, examples[row].segments[0]
+        other = examples[random.integers(len(examples))].trajectory
+        if filler == "background" and material.background:
+            source = material.background[random.integers(len(material.background))]
+            performer.perform(stretch_of(source, 2 * duration, random), change)
+        elif filler in ("background", "garbled"):
+            performer.perform(garbled(other, gesture, random), change)
+        elif filler == "strays":
+            performer.stray(int(random.integers(2, 5)))
+        elif filler == "roaming":
+            performer.roam(duration * random.uniform(0.7, 2))
+        elif filler == "slowed":
+            performer.perform(replace(other, times=other.times * random.uniform(2.8, 4.5)), change)
+        start, end = performer.perform(gesture, change)
+        pace = (end - start) / gesture.duration
+        segments.append(_retimed(segment, pace, start - pace * segment.start))
+    performer.rest(2.0)
+    return Recording(
+        "simulated", performer.trajectory(material.preprocessing.points), tuple(segments)
+    )
 
 
-class _Stream:
+def varied_stream(streams: Sequence[Recording], random: np.random.Generator) -> Recording:
+    """Real recordings end to end, each as if by a person of another pace, build and posture."""
+    times, positions, segments, now = [], [], [], 0.0
+    for stream, change in zip(streams, linear_changes(len(streams), random), strict=True):
+        real = stream.trajectory
+        pace, build = np.exp(random.normal(0, (0.8 * PACE_SPREAD, BUILD_SPREAD)))
+        shift = now + 0.01 - pace * real.times[0]
+        posture = random.normal(
+            0, POSTURE_SPREAD * real.positions.std(axis=0).max(), real.positions.shape[1:]
+        )
+        times.append(pace * real.times + shift)
+        positions.append(real.positions @ (change * build) + posture)
+        segments += [_retimed(segment, pace, shift) for segment in stream.segments]
+        now = times[-1][-1]
+    whole = Trajectory(np.concatenate(times), np.concatenate(positions), real.names)
+    return Recording("varied", whole, tuple(sorted(segments, key=lambda segment: segment.start)))
+
+
+def _retimed(segment: Segment, pace: float, shift: float) -> Segment:
+    action = None if segment.action is None else pace * segment.action + shift
+    return Segment(pace * segment.start + shift, pace * segment.end + shift, segment.label, action)
+
+
+class _Performer:
+    """Moves a hand, one sample every `interval`, on the scale of a gesture's `size`."""
+
     def __init__(
-        self, start: Floats, interval: float, size: float, anchored: bool, random: np.random.Generator
+        self,
+        start: Floats,
+        interval: float,
+        size: float,
+        anchored: bool,
+        random: np.random.Generator,
     ) -> None:
         self._pieces, self._frames = [start[None]], 1
         self._interval, self._size, self._anchored, self._random = interval, size, anchored, random
-        # Pauses and moves are in seconds, for gestures of a second or two; others get their share.
-        self._pace = float(np.clip(interval * SAMPLES_A_GESTURE, 0.5, 2.0)) / 2
 
     def perform(self, motion: Trajectory, change: Floats) -> tuple[float, float]:
-        """Go to the motion's start and make it; gives its start and end time."""
+        """Go to the motion's start, with or without pauses, and make it. Gives its time span."""
         random, here = self._random, self._pieces[-1][-1]
-        if len(motion) < 2:
-            return self._now, self._now
-        scale = np.exp(random.normal(0, ANCHORED_SIZE_SPREAD if self._anchored else SIZE_SPREAD))
-        frames = self._count(motion.duration * np.exp(random.normal(0, SPEED_SPREAD)))
-        path = resample(motion.times, motion.positions, frames) @ (change * scale)
+        scale = np.exp(random.normal(0, BUILD_SPREAD if self._anchored else SIZE_SPREAD))
+        frames = self._count(motion.duration * np.exp(random.normal(0, PACE_SPREAD)))
+        motion = varied(motion, change * scale, random)
+        path = resample(motion.times, motion.positions, frames)
         if not self._anchored:
             stride = random.normal(0, 0.4 * self._size, 3) * (random.random() < 0.7)
             if random.random() < 0.4:  # Back to about where the last motion began.
                 stride = stride / 3 + (self._pieces[-1][0] - here).mean(axis=0)
             path += (here - path[0]).mean(axis=0) + stride
-        self.rest(random.exponential(0.8) * (random.random() < 0.6))
-        distance = float(np.linalg.norm(path[0] - here)) / self._size
-        if distance > 0.01:
-            seconds = self._pace * min(distance, 2) ** 0.5 * random.uniform(0.4, 1.8)
-            u = np.linspace(0, 1, self._count(seconds))[:, None, None]
-            bow = random.normal(0, 0.1 * distance * self._size, 3)
-            eased = u**3 * (10 - 15 * u + 6 * u * u)  # Minimum jerk.
-            self._add(here + eased * (path[0] - here) + bow * np.sin(np.pi * eased))
-            self.rest(random.exponential(0.5) * (random.random() < 0.5))
-        start = self._now
+        if random.random() < 0.6:
+            self.rest(random.exponential(0.8))
+        if self._move(path[0]) and random.random() < 0.5:
+            self.rest(random.exponential(0.5))
+        start = (self._frames - 1) * self._interval
         self._add(path)
-        return start, self._now
+        return start, start + frames * self._interval
 
     def rest(self, seconds: float) -> None:
-        if seconds > 0:
-            self._add(np.repeat(self._pieces[-1][-1:], self._count(seconds), axis=0))
+        self._add(self._pieces[-1][-1:].repeat(self._count(seconds), axis=0))
+
+    def stray(self, moves: int) -> None:
+        for _ in range(moves):
+            here = self._pieces[-1][-1]
+            spread = 0.5 * self._size / len(here) ** 0.5 * self._random.random(3)
+            self._move(here + self._random.normal(0, spread, here.shape))
 
     def roam(self, seconds: float) -> None:
         random, here = self._random, self._pieces[-1][-1]
@@ -103,23 +147,34 @@ class _Stream:
         self._add(here + (path - path[0]) * spread / len(here) ** 0.5)
 
     def trajectory(self, names: tuple[str, ...]) -> Trajectory:
-        """With tremor and drift that vary from piece to piece."""
-        random = self._random
+        """All that was done, with tremor and drift that vary from piece to piece."""
         positions = np.concatenate(self._pieces)
         times = np.arange(len(positions)) * self._interval
-        levels = self._size * np.exp(random.uniform(np.log(3e-4), np.log(2e-2), len(self._pieces)))
-        level = np.repeat(levels, [len(piece) for piece in self._pieces])[:, None, None]
-        noise = random.standard_normal(positions.shape) * level
-        for window in (2, 16):
-            positions += moving_average(times, noise, window * self._interval) * (window / 4) ** 0.5
+        levels = self._size * self._log_uniform(3e-4, 2e-2, len(self._pieces))
+        noise = self._random.standard_normal(positions.shape)
+        noise *= levels.repeat([len(piece) for piece in self._pieces])[:, None, None]
+        for samples in (2, 16):
+            positions += moving_average(times, noise, samples * self._interval) * samples**0.5 / 2
         return Trajectory(times, positions, names)
 
-    @property
-    def _now(self) -> float:
-        return (self._frames - 1) * self._interval
+    def _move(self, target: Floats) -> bool:
+        """A slightly bowed minimum-jerk move, unless the hand is there already."""
+        here = self._pieces[-1][-1]
+        distance = float(np.linalg.norm(target - here)) / self._size
+        if distance < 0.01:
+            return False
+        seconds = min(distance, 2) ** 0.5 * self._log_uniform(*MOVE_SECONDS, 1)[0]
+        u = np.linspace(0, 1, self._count(seconds))[:, None, None]
+        eased = u**3 * (10 - 15 * u + 6 * u * u)
+        bow = self._random.normal(0, 0.1 * distance * self._size, 3)
+        self._add(here + eased * (target - here) + bow * np.sin(np.pi * eased))
+        return True
+
+    def _log_uniform(self, low: float, high: float, count: int) -> Floats:
+        return low * (high / low) ** self._random.random(count)
 
     def _count(self, seconds: float) -> int:
-        return min(max(round(seconds / self._interval), 2), 20 * SAMPLES_A_GESTURE)
+        return min(max(round(seconds / self._interval), 2), 6 * SAMPLES_A_GESTURE)
 
     def _add(self, piece: Floats) -> None:
         self._pieces.append(piece)

@@ -1,8 +1,9 @@
 """All that a running recognizer knows: a model from a file, and one taught since."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.recognition.recognizer import Gesture, Guess, Recognizer, RecognizerSettings
@@ -21,7 +22,6 @@ class Repertoire:
         self.loaded: Recognizer | None = None
         self.taught: Recognizer | None = None
         self._settings = settings
-        self._disabled: set[str] = set()
         self._withdrawn: set[str] = set()
         self._active: list[Recognizer] = []
         self._recent: deque[Sample] = deque(maxlen=CATCH_UP_SAMPLES)
@@ -36,8 +36,8 @@ class Repertoire:
         guesses = [recognizer.guess for recognizer in self._active if recognizer.guess]
         return max(guesses, key=lambda guess: guess.confidence, default=None)
 
-    def configure(self, settings: RecognizerSettings, disabled: Iterable[str]) -> None:
-        self._settings, self._disabled = settings, set(disabled)
+    def configure(self, settings: RecognizerSettings) -> None:
+        self._settings = settings
         self.use(self.loaded, self.taught)
 
     def withdraw(self, label: str) -> None:
@@ -54,7 +54,9 @@ class Repertoire:
         for recognizer, taken in ((taught, self._withdrawn), (loaded, self._taught_labels())):
             if recognizer is None or _labels(recognizer) <= taken:
                 continue
-            recognizer.settings, recognizer.disabled = self._settings, self._disabled | taken
+            recognizer.settings = replace(
+                self._settings, disabled=(*self._settings.disabled, *taken)
+            )
             if recognizer not in before:
                 self._catch_up(recognizer)
             self._active.append(recognizer)

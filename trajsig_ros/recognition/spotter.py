@@ -31,7 +31,9 @@ class WindowEncoder:
     view_invariant: bool
 
     def __post_init__(self) -> None:
-        check_shape("typical", self.typical, 3)
+        check_shape("the typical reach, duration and speed", self.typical, 3)
+        if self.typical.min() <= 0:
+            raise TrajsigError("the typical reach, duration and speed must be positive")
 
     @property
     def size(self) -> int:
@@ -79,6 +81,10 @@ class Spotter:
             raise TrajsigError(f"a spotter's windows must last between 0 and {MAX_WINDOW:g} s")
         if not 0 < self.threshold < 1:
             raise TrajsigError("a spotter's threshold must be between 0 and 1")
+
+    @property
+    def typical_duration(self) -> float:
+        return float(self.encoder.typical[1])
 
     def latest(self, times: Floats, positions: Floats) -> tuple[Floats, Floats]:
         """The start times of the moving windows that end now, and their outputs' probabilities."""

@@ -19,9 +19,9 @@ def clean(trajectory: Trajectory) -> Trajectory:
 
     Before a point is first seen and after it is last seen, it stands still.
     """
-    rising = _rising(trajectory.times)
-    if not rising.all():
-        trajectory = trajectory.take(rising)
+    in_order = rising(trajectory.times)
+    if not in_order.all():
+        trajectory = trajectory.take(in_order)
     if len(trajectory) == 0:
         raise TrajsigError("the trajectory is empty")
     positions = bridged(trajectory.times, trajectory.positions)
@@ -34,7 +34,8 @@ def clean(trajectory: Trajectory) -> Trajectory:
 
 
 @compiled
-def _rising(times: Floats) -> Bools:
+def rising(times: Floats) -> Bools:
+    """Which stamps to keep so that they increase."""
     keep = np.zeros(len(times), np.bool_)
     newest = -np.inf
     for i in range(len(times)):

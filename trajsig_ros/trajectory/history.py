@@ -49,5 +49,7 @@ class History:
         """Cleaned and smoothed, in arrays of its own."""
         first = self._times[: self._count].searchsorted(self.newest - self._span)
         rows = slice(max(first - 1, 0), self._count)
-        kept = Trajectory(self._times[rows].copy(), self._positions[rows], self._preprocessing.points)
+        kept = Trajectory(
+            self._times[rows].copy(), self._positions[rows], self._preprocessing.points
+        )
         return self._preprocessing.cleaned(kept)

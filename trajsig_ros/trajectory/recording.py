@@ -18,6 +18,11 @@ class Segment:
     label: str
     action: float | None = None
 
+    @property
+    def due(self) -> float:
+        """When its event should come."""
+        return self.end if self.action is None else self.action
+
 
 @dataclass(frozen=True)
 class Recording:

@@ -21,7 +21,7 @@ class StampOrder(Generic[Item]):
 
     def start_over(self) -> None:
         """Forget the time, but not the counts."""
-        self._newest = -math.inf
+        self.newest = -math.inf
         self._behind: list[tuple[float, Item]] = []
 
     def admit(self, stamp: float, item: Item) -> tuple[bool, list[Item]]:
@@ -30,12 +30,12 @@ class StampOrder(Generic[Item]):
         The first items after a jump back are held until they prove to be a restart, so the second
         loop of a bag is as whole as the first.
         """
-        if self._newest < stamp < math.inf:
-            self._newest = stamp
+        if self.newest < stamp < math.inf:
+            self.newest = stamp
             self._behind.clear()
             return False, [item]
         self.dropped += 1
-        if not -math.inf < stamp < self._newest - RESTART_SECONDS:
+        if not -math.inf < stamp < self.newest - RESTART_SECONDS:
             return False, []
         if self._behind and stamp <= self._behind[-1][0]:
             self._behind.clear()
@@ -44,7 +44,7 @@ class StampOrder(Generic[Item]):
             return False, []
         held = [item for _, item in self._behind]
         self._behind.clear()
-        self._newest = stamp
+        self.newest = stamp
         self.dropped -= len(held)
         self.restarts += 1
         return True, held
