@@ -39,9 +39,8 @@ def main(duration=60.0):
         span = (filmed[stamps[-1]] - filmed[stamps[0]]).nanoseconds / 1e9
         print(f"{len(stamps)} frames at {(len(stamps) - 1) / span:.1f} Hz")
         print(f"dropped: {len(stamps) - len(delays)} ({1 - len(delays) / len(stamps):.2%})")
-        print(
-            f"images sent to point: median {np.median(delays):.1f} ms, p99 {np.quantile(delays, 0.99):.1f}"
-        )
+        median, worst = np.quantile(delays, (0.5, 0.99))
+        print(f"from images sent to point: median {median:.1f} ms, p99 {worst:.1f} ms")
         health = ros.health("stereo_tracker")
         print(f"with {health['decoder']} and {health['synchroniser']} pairing")
 

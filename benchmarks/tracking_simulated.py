@@ -20,9 +20,13 @@ CONDITIONS = {
 
 
 class Textbook:
-    """OpenCV's sample: a hue histogram of a given box, and CamShift on the whole frame."""
+    """OpenCV's sample: a hue histogram of a given box, and CamShift on the whole frame.
 
-    def __init__(self, image, box):
+    `masked` leaves out grey and dark pixels, which is more accurate and slower.
+    """
+
+    def __init__(self, image, box, masked=False):
+        self.masked = masked
         x, y, width, height = self.window = box
         hsv = cv2.cvtColor(image[y : y + height, x : x + width], cv2.COLOR_BGR2HSV)
         mask = cv2.inRange(hsv, (0, 60, 32), (180, 255, 255))
@@ -32,6 +36,8 @@ class Textbook:
     def step(self, image):
         hsv = cv2.cvtColor(image, cv2.COLOR_BGR2HSV)
         likelihood = cv2.calcBackProject([hsv], [0], self.histogram, [0, 180], 1)
+        if self.masked:
+            likelihood &= cv2.inRange(hsv, (0, 60, 32), (180, 255, 255))
         criteria = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 10, 1)
         ellipse, window = cv2.CamShift(likelihood, self.window, criteria)
         self.window = window if min(window[2:]) > 0 else self.window
@@ -53,7 +59,10 @@ def tracked(rig, frames):
 
 def by_the_textbook(rig, frames):
     boxes = [marker_box(camera, frames[0].positions[0]) for camera in rig.cameras]
-    loops, stereo = list(map(Textbook, frames[0].images, boxes)), StereoPair(*rig.cameras)
+    loops, stereo = (
+        list(map(Textbook, frames[0].images, boxes, (True, True))),
+        StereoPair(*rig.cameras),
+    )
     found = [stereo.locate(*map(Textbook.step, loops, frame.images)) for frame in frames]
     return np.array([fix[0] if fix else (np.nan,) * 3 for fix in found])
 

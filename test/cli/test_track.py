@@ -196,14 +196,17 @@ def test_a_bad_set_up_is_refused_and_nothing_is_written(tmp_path, track, stereo,
     assert not (tmp_path / "out.csv").exists()
 
 
-@pytest.mark.parametrize("colour_frame", ["kinect_rgb", ""])
+@pytest.mark.parametrize("colour_frame", ["kinect_rgb", "kinect_depth", ""])
 def test_unregistered_depth_of_the_same_size_is_refused(tmp_path, track, rgbd, colour_frame):
     def two_lenses(side, number, image, info):
         info["k"] = info["k"] * (1 + 0.1 * side)
         if side == 0:
             image["header"] = image["header"] | {"frame_id": colour_frame}
 
-    bag = record(tmp_path / "bag", rgbd, frames=("kinect_rgb", "kinect_depth"), edit=two_lenses)
+    # Either the frames or the two CameraInfos give it away.
+    second_info = "depth/camera_info" if colour_frame == "kinect_depth" else ""
+    topics = [rgbd[0].topics[0], ("depth/image_raw", second_info)]
+    bag = record(tmp_path / "bag", rgbd, topics, ("kinect_rgb", "kinect_depth"), edit=two_lenses)
     with pytest.raises(TrajsigError, match=r"not registered.*depth_to_rgb"):
         track(bag)
     assert worst(track(bag, "--registered"), rgbd) < 0.008

@@ -57,7 +57,8 @@ class Camera:
         before = len(out)
         for start in range(0, len(frames), 3):
             self.send(frames[start : start + 3], (shift, shift))
-            count = before + min(start + 3, len(frames))
+            # A triangulator may keep one back until the next arrives.
+            count = before + (start + 2 if start + 3 < len(frames) else len(frames))
             self.ros.wait(lambda count=count: len(out) >= count, "the points")
         return collect(map(sample_from, out[before:]))
 

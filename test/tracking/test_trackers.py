@@ -188,6 +188,11 @@ def test_a_ball_in_a_hand_with_a_glint_under_changing_light():
     assert errors(scene).max() < 0.004
 
 
+def test_a_sudden_change_of_white_balance():
+    tints = [(70, 15, 220), (75, 105, 235)]
+    assert errors(lambda draw, k, _: draw(path(k), colour=tints[k // 30])).max() < 0.002
+
+
 @pytest.mark.parametrize("second", ["green", "red"])
 def test_two_named_targets(second):
     other = TRUTH * (-1, 0.2, 1) + (0.1, 0.25, 0)

@@ -7,6 +7,7 @@ import pytest
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.tracking.camera import Camera
 from trajsig_ros.tracking.triangulation import PixelPairs, StereoPair, Triangulator
+from trajsig_ros.trajectory.stage import run_stage
 
 K = np.array([[520.0, 0, 315], [0, 515, 245], [0, 0, 1]])
 IDEAL = np.array([[480.0, 0, 320], [0, 480, 240], [0, 0, 1]])
@@ -113,9 +114,11 @@ def test_cameras_that_fire_or_only_stamp_at_different_times(fired, stamped):
         return np.array([0.2 * np.sin(4 * time), 0.2 * np.cos(4 * time), 1.0])
 
     left, right = stereo()
-    stage, errors = Triangulator(left, right), []
-    for time in np.arange(40) / 30:
-        pixels = project(left, hand(time)), project(right, hand(time + fired))
-        sample = stage.step(pairs(*pixels, (time, time + stamped)))[0].sample
-        errors.append(np.linalg.norm(sample.positions[0] - hand(sample.stamp)))
+    seen = [
+        pairs(project(left, hand(time)), project(right, hand(time + fired)), (time, time + stamped))
+        for time in np.arange(40) / 30
+    ]
+    samples = [result.sample for result in run_stage(Triangulator(left, right), seen)]
+    errors = [np.linalg.norm(sample.positions[0] - hand(sample.stamp)) for sample in samples]
+    assert np.isfinite(errors).sum() == 40
     assert np.max(errors[4:]) < 0.001

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from trajsig_ros import pipeline
 from trajsig_ros.cli.options import add_input_options
@@ -56,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     errors: list[float] = []
     samples = _samples(arguments, lambda found: errors.extend(found[np.isfinite(found)].tolist()))
     with about(source):
-        trajectory = collect(tqdm(samples, "tracking", unit=" frames", disable=None, leave=False))
+        trajectory = collect(samples)
         choice = Preprocessing(points=arguments.points or (), origin=arguments.origin or "")
         trajectory = choice.choose(trajectory)
     write_csv(output, trajectory)

@@ -14,7 +14,7 @@ from trajsig_ros.nodes.transforms import FrameSettings
 from trajsig_ros.tracking.calibration import Calibration
 from trajsig_ros.tracking.options import PairSettings
 from trajsig_ros.tracking.trackers import warm_up
-from trajsig_ros.tracking.triangulation import PixelPairs, Triangulator
+from trajsig_ros.tracking.triangulation import PixelPairs, Triangulated, Triangulator
 
 # Pixels may be a little quicker to arrive than the first CameraInfo.
 MAX_WAITING = 15
@@ -45,6 +45,9 @@ class TriangulatorNode(TrajsigNode):
         for side, topic in enumerate(self._infos):
             subscribe_to_info(self, topic, partial(self._on_info, side))
 
+    def advance(self, now: float) -> None:
+        self._publish(self._stage.advance(now) if self._stage else [])
+
     def status(self) -> Mapping[str, object]:
         return {"calibrated": self._stage is not None}
 
@@ -54,13 +57,17 @@ class TriangulatorNode(TrajsigNode):
             self._stage = Triangulator(*cameras)
 
     def _on_pixels(self, message: Any) -> None:
+        self.stamp_of(message.header)
         self._waiting.append(pixels_from(message))
         if self._stage is None:
             if len(self._waiting) == MAX_WAITING:
                 raise TrajsigError(f"no usable calibration on {' and '.join(self._infos)}")
             return
         while self._waiting:
-            (result,) = self._stage.step(self._waiting.popleft())
+            self._publish(self._stage.step(self._waiting.popleft()))
+
+    def _publish(self, results: list[Triangulated]) -> None:
+        for result in results:
             sample = result.sample
             self._points.publish(sample)
             if self._errors.get_subscription_count():

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.bags import Bag
 from trajsig_ros.tracking.camera import Camera
@@ -18,6 +20,7 @@ from trajsig_ros.tracking.sources import (
     topics_of,
     uncompressed,
 )
+from trajsig_ros.tracking.trackers import REGISTRATION_HELP
 
 
 def first_message(bag: Bag, topic: str) -> Any:
@@ -72,13 +75,22 @@ def info_topic(bag: Bag, image_topic: str) -> str:
     )
 
 
-def same_lens(bag: Bag, colour_info: str, depth_topic: str) -> bool:
-    """Whether depth has a CameraInfo of its own that equals colour's, as registered depth does."""
+def has_colours_lens(bag: Bag, colour_info: str, depth_topic: str) -> bool:
+    """Whether depth has a CameraInfo of its own that shows it to be registered; raises if not."""
     names = colour_info, info_beside(depth_topic)
     if names[0] == names[1] or not set(names) <= set(topics_of(bag, INFO_TYPE)):
         return False
-    colour, depth = (Camera.from_info(first_message(bag, name)) for name in names)
-    return bool((colour.matrix == depth.matrix).all()) and colour.width == depth.width
+    colour, depth = (first_message(bag, name) for name in names)
+    if not np.any(depth.k if hasattr(depth, "k") else depth.K):
+        return False
+    colour, depth = Camera.from_info(colour), Camera.from_info(depth)
+    lenses = (colour.matrix, colour.projection[:, :3])
+    if not any(np.allclose(depth.matrix, lens, rtol=0.005) for lens in lenses):
+        raise TrajsigError(
+            f"depth is not registered to colour: {names[1]} has another K than {names[0]}; "
+            + REGISTRATION_HELP
+        )
+    return True
 
 
 def _problem(message: Any) -> str:

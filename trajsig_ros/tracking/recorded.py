@@ -12,10 +12,11 @@ import cv2
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.bags import Bag
+from trajsig_ros.io.progress import progress
 from trajsig_ros.tracking import bag_topics
 from trajsig_ros.tracking.calibration import Calibration
 from trajsig_ros.tracking.images import check_image_size
-from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
+from trajsig_ros.tracking.options import RgbdSettings, StereoSettings, sounds_registered
 from trajsig_ros.tracking.pairing import Pair, Pairing
 from trajsig_ros.tracking.sources import IMAGE_TYPES, INFO_TYPE, RGBD, STEREO, recorded_as
 from trajsig_ros.tracking.streams import CameraStreams
@@ -54,7 +55,8 @@ def camera_settings(
             settings = replace(settings, **{key: info or bag_topics.info_topic(bag, image)})
     if kind == STEREO:
         return kind, replace(settings, left_topic=first, right_topic=second)
-    registered = settings.registered or bag_topics.same_lens(bag, settings.info_topic, second)
+    registered = settings.registered or sounds_registered(second)
+    registered = registered or bag_topics.has_colours_lens(bag, settings.info_topic, second)
     return kind, replace(settings, color_topic=first, depth_topic=second, registered=registered)
 
 
@@ -94,6 +96,7 @@ def track_bag(bag: Bag, settings: StereoSettings | RgbdSettings) -> Iterator[Sam
             if failed == count == HOPELESS:
                 raise
     yield from results(streams.tracker.finish())
+    yield from triangulator.finish() if triangulator else []
     both = " and ".join(settings.topics)
     if not streams.pairing.pairs:
         raise TrajsigError(f"{both} never pair: {streams.why_unpaired()}")
@@ -112,7 +115,8 @@ def track_videos(left: Path, right: Path, settings: StereoSettings) -> Iterator[
     cameras = Calibration(settings.calibration, settings.calibration_scale, 2).cameras
     tracker = StereoTracker(settings, *cameras, rectified=settings.is_rectified(left.stem))
     pairs = _paired_frames([_frames(left), _frames(right)], settings.max_offset)
-    return run_stage(Triangulator(*cameras), run_stage(tracker, pairs))
+    shown = progress(pairs, None, left.name, "frames")
+    return run_stage(Triangulator(*cameras), run_stage(tracker, shown))
 
 
 def _paired_frames(videos: list[Iterable[Any]], max_offset: float) -> Iterator[ImagePair]:

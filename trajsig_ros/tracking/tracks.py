@@ -74,19 +74,28 @@ class Track:
     ) -> Blob | None:
         blob, (x, y) = self.blob, self.expected(stamp)
         margin = 7 + 0.3 * blob.radius + 0.25 * math.hypot(x - blob.x, y - blob.y)
-        where = (image, target, blob.look, at or (x, y), half_sizes(blob), margin, self.shape)
-        found = find(*where, avoid)
-        if self.shape and found and found.look is blob.look:
-            # It has run together with something. That may be of a slightly different colour.
-            alone = find(*where, strict=True)
-            if alone and alone.shape and alone.rim > 0.85 and 0.85 < alone.area / self.area < 1.15:
-                return alone._replace(look=blob.look)
+        where = (at or (x, y), half_sizes(blob), margin, self.shape)
+        found = find(image, target, blob.look, *where, avoid)
+        # It may have run together with something of a slightly different colour.
+        merged = self.shape and found and found.look is blob.look
+        if merged and (
+            alone := self._if_whole(find(image, target, blob.look, *where, strict=True))
+        ):
+            return alone._replace(look=blob.look)
+        # Or the light has changed its colour.
+        if self.shape and not found and stamp - self.seen <= COAST:
+            any_tint = blob.look._replace(spread=10.0, saturation=blob.look.saturation / 2)
+            return self._if_whole(find(image, target, any_tint, *where))
         # Beside another of its colour, a round marker is known by its rim or not at all.
         if not found or (avoid and self.shape and not found.shape):
             return None
         if (at or stamp - self.seen > COAST) and found.rim < SIZING_RIM:
             return None
         return found if self.could_be(found) else None
+
+    def _if_whole(self, blob: Blob | None) -> Blob | None:
+        is_whole = blob and blob.shape and blob.rim > 0.85 and 0.85 < blob.area / self.area < 1.15
+        return blob if is_whole else None
 
     def could_reach(self, other: "Track") -> bool:
         """Whether this track, since it was last seen, can have got to where `other` appeared."""

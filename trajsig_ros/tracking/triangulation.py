@@ -86,27 +86,43 @@ class Triangulator:
         self._cameras = (left, right)
         self._pairs: dict[bool, StereoPair] = {False: StereoPair(left, right)}
         self._recent: deque[PixelPairs] = deque(maxlen=3)
+        self._waiting: PixelPairs | None = None
         self._misfit_as_given = self._misfit_aligned = 0.0
 
     def step(self, pairs: PixelPairs) -> list[Triangulated]:
         if pairs.rectified not in self._pairs:
             self._pairs[True] = StereoPair(*(camera.rectified for camera in self._cameras))
-        if self._recent and not _continues(self._recent[-1], pairs):
-            self._recent.clear()
+        results = self.finish() if self._recent and not _continues(self._recent[-1], pairs) else []
         self._recent.append(pairs)
-        fixes = [self._locate(pairs, index) for index in range(len(pairs.names))]
-        rows = np.array([(*fix[0], fix[1]) if fix else (np.nan,) * 4 for fix in fixes]).reshape(
-            -1, 4
-        )
-        sample = Sample(min(pairs.stamps), rows[:, :3], pairs.names, frame=pairs.frame)
-        return [Triangulated(sample, rows[:, 3])]
+        results += self._release()
+        self._waiting = pairs
+        # A first sighting cannot be interpolated until there is a second.
+        if abs(pairs.stamps[1] - pairs.stamps[0]) > SIMULTANEOUS:
+            sightings = sum(np.isfinite(recent.pixels[:, 0, 0]) for recent in self._recent)
+            if (np.isfinite(pairs.pixels[:, 0, 0]) & (sightings < 2)).any():
+                return results
+        return results + self._release()
 
     def advance(self, now: float) -> list[Triangulated]:
-        return []
+        return (
+            self._release()
+            if self._waiting and now > self._waiting.stamps[0] + MAX_INTERVAL
+            else []
+        )
 
     def finish(self) -> list[Triangulated]:
+        results = self._release()
         self._recent.clear()
-        return []
+        return results
+
+    def _release(self) -> list[Triangulated]:
+        pairs, self._waiting = self._waiting, None
+        if pairs is None:
+            return []
+        fixes = [self._locate(pairs, index) for index in range(len(pairs.names))]
+        rows = np.array([(*fix[0], fix[1]) if fix else (np.nan,) * 4 for fix in fixes])
+        sample = Sample(min(pairs.stamps), rows[:, :3], pairs.names, frame=pairs.frame)
+        return [Triangulated(sample, rows[:, 3])]
 
     def _locate(self, pairs: PixelPairs, index: int) -> tuple[Point, float] | None:
         stereo, pixels = self._pairs[pairs.rectified], pairs.pixels[index].tolist()
