@@ -109,6 +109,8 @@ DISTRACTORS = {
     "in one camera": lambda draw, frame, side: side or draw((-0.4, 0, 1.0)),
     "off the epipolar line": lambda draw, frame, side: draw((-0.28, 0.5 * side - 0.25, 1), 0.05),
     "passing by": lambda draw, frame, side: draw((-0.7 + frame / 50, 0.4, 1.3), 0.04),
+    "creeping": lambda draw, frame, side: draw((-0.5 + frame / 200, 0.35, 1.3), 0.035),
+    "setting off": lambda draw, frame, side: draw((max(frame, 20) / 60 - 0.7, 0.35, 1.3), 0.04),
     "appearing": lambda draw, frame, side: frame > 25 and draw((-0.3, 0.3, 1.0)),
 }
 

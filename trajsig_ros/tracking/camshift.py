@@ -13,6 +13,7 @@ from trajsig_ros.tracking.images import Pixels
 MIN_CHROMA = 18
 MEAN_SHIFT_STEPS = 10
 COLOUR_SAMPLES = 200
+EDGE_CHANGE = 60
 
 
 @compiled
@@ -160,6 +161,14 @@ def mean_colour(
 
 
 @compiled
+def _change(patch: Pixels, i: int, j: int, y: int, x: int) -> float:
+    total = 0.0
+    for c in range(3):
+        total += abs(float(patch[i, j, c]) - patch[y, x, c])
+    return total
+
+
+@compiled
 def seeds(patch: Pixels, weights: Pixels, least: int) -> Floats:
     """A row for each region of weights from `least`, about its best pixel.
 
@@ -170,6 +179,10 @@ def seeds(patch: Pixels, weights: Pixels, least: int) -> Floats:
     for i in range(rows):
         for j in range(columns):
             free[i, j] = weights[i, j] >= least
+            # An edge parts a marker from a thing behind it that has nearly its colour.
+            for y, x in ((i + 1, j), (i, j + 1)):
+                if free[i, j] and y < rows and x < columns and weights[y, x] >= least:
+                    free[i, j] = _change(patch, i, j, y, x) < EDGE_CHANGE
     found = np.empty((weights.size // 2 + 1, 8))
     count = 0
     for i in range(rows):
@@ -177,8 +190,10 @@ def seeds(patch: Pixels, weights: Pixels, least: int) -> Floats:
             if not free[i, j]:
                 continue
             size, best, row = _flood(free, i, j, members, 0), -1.0, found[count]
+            sharpest = 0.0
             for k in range(size):
                 y, x = members[k, 0], members[k, 1]
+                sharpest = max(sharpest, _change(patch, y, x, y, max(x - 1, 0)))
                 h, s, v = _hsv(float(patch[y, x, 0]), float(patch[y, x, 1]), float(patch[y, x, 2]))
                 # A pixel among others of the colour is no speck of noise, and no mix at an edge.
                 around = 64.0 + min(weights[max(y - 1, 0), x], weights[min(y + 1, rows - 1), x])
@@ -187,6 +202,6 @@ def seeds(patch: Pixels, weights: Pixels, least: int) -> Floats:
                     best = around * weights[y, x] * s * v
                     row[2], row[3], row[4], row[5], row[6] = x, y, h % 180, s, v
                     row[7] = weights[y, x] / 255
-            row[0], row[1] = best * min(size, 30), size
+            row[0], row[1] = best * min(size, 30) * min(sharpest, 2.0 * EDGE_CHANGE) ** 2, size
             count += 1
     return found[:count]

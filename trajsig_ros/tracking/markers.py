@@ -60,6 +60,8 @@ class MarkerFinder(Generic[Fix]):
         fixes = self._measured([self.choice] if self.choice else [], stamp, measure)
         if thorough or not fixes:
             for view, image in zip(self._views, images, strict=True):
+                if not thorough:
+                    view.check_rivals(image, stamp)
                 view.discover(image, stamp)
                 if not fixes:
                     self._recover(view, image, stamp)
@@ -139,9 +141,8 @@ class MarkerFinder(Generic[Fix]):
             lively = new.moving and new.travel > MOVED
             if new.bystander and not (lively and (kept or stamp - self._held > AMNESTY)):
                 return False
-            if not (
-                old.could_reach(new) or new.travel > STIRRED or stamp - new.born > 2 * PATIENCE
-            ):
+            twin = new.travel > STIRRED and 0.7 < new.area / old.area < 1.4
+            if not (old.could_reach(new) or twin or stamp - new.born > 2 * PATIENCE):
                 return False
             alike = old.is_like(new.blob)
             # The longer it has been away, the more its distance can have changed.

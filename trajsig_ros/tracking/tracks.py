@@ -123,7 +123,9 @@ class Track:
             self.velocity = shift[0] / elapsed, shift[1] / elapsed
             jitter = 0.0 if blob.shape else blob.step
             self.moving = math.hypot(*shift) > jitter + LOW_SPEED * self._width * elapsed
-            self.moving &= self.travel > STIRRED or not self.bystander
+            self.moving &= (
+                self.travel > STIRRED or stamp - self.born < 2 * COAST or not self.bystander
+            )
         if self._limb:
             # An arm moves at one end only.
             self.travel = max(
@@ -163,9 +165,18 @@ class Tracks:
             if track.seen < stamp and (
                 track is self.marker or (active and self._matters(track.blob.look))
             ):
-                blob = track.search(image, self._target, stamp, avoid=self._beside(track, stamp))
-                if blob and self._belongs(blob, track, stamp):
-                    track.update(blob, stamp)
+                self._follow(track, image, stamp)
+
+    def check_rivals(self, image: Pixels, stamp: float) -> None:
+        """While the marker is lost, an object like it that starts to move must not seem new."""
+        for track in self.all:
+            if (
+                self.marker
+                and track.seen < stamp
+                and track.bystander
+                and track.merit > self.marker.merit / 2
+            ):
+                self._follow(track, image, stamp)
 
     def discover(self, image: Pixels, stamp: float) -> None:
         """Search the whole image for objects that no track accounts for."""
@@ -185,6 +196,11 @@ class Tracks:
             key=lambda track: (track is not self.marker, -track.merit / (1 + stamp - track.present))
         )
         del self.all[MAX_TRACKS:]
+
+    def _follow(self, track: Track, image: Pixels, stamp: float) -> None:
+        blob = track.search(image, self._target, stamp, avoid=self._beside(track, stamp))
+        if blob and self._belongs(blob, track, stamp):
+            track.update(blob, stamp)
 
     def _matters(self, look: Look) -> bool:
         """Whether something of this colour could be taken for the marker, or be a better one."""
@@ -249,15 +265,20 @@ class Tracks:
 
     def _jumped_here(self, blob: Blob, stamp: float, width: int) -> Track | None:
         """The track, if any, that has moved to this blob too fast for mean shift."""
-        near = [
-            track
-            for track in self.all
-            if 0 < stamp - track.seen <= COAST
-            and (track is self.marker or (track.moving and blob.merit < TRUER * track.merit))
-            and track.could_be(blob)
-            and track.blob.look.resembles(blob.look)
-            and math.dist(blob[:2], track.blob[:2]) < TOP_SPEED * width * (stamp - track.seen)
-        ]
+
+        def may_have(track: Track) -> bool:
+            # A still object is looked at less often, and has to gather speed.
+            quick, elapsed = track.moving or track is self.marker, stamp - track.seen
+            patience, speed = (COAST, TOP_SPEED) if quick else (3 * COAST, USUAL_SPEED / 2)
+            return (
+                0 < elapsed <= patience
+                and math.dist(blob[:2], track.blob[:2]) < speed * width * elapsed
+                and (track is self.marker or blob.merit < TRUER * track.merit)
+                and track.could_be(blob)
+                and track.is_like(blob)
+            )
+
+        near = filter(may_have, self.all)
         return min(near, key=lambda track: track.cost(blob, stamp), default=None)
 
 
