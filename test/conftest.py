@@ -39,3 +39,15 @@ def demo(tmp_path_factory):
     with redirect_stdout(io.StringIO()) as output:
         assert main(["demo", "--json", "--digits", "258", "-o", str(folder)]) == 0
     return folder, [json.loads(line) for line in output.getvalue().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def msrc12_model(data, tmp_path_factory):
+    """The file of a model of both hands, from the training people of MSRC-12."""
+    from trajsig_ros.cli.main import main
+
+    path = tmp_path_factory.mktemp("model") / "msrc12.model"
+    choices = ["--points", "left_hand,right_hand", "--origin", "hip_center"]
+    with redirect_stdout(io.StringIO()):
+        assert main(["train", str(data / "motion/msrc12.npz"), "-o", str(path), *choices]) == 0
+    return path

@@ -14,8 +14,9 @@ Bools = NDArray[np.bool_]
 
 def check_shape(name: str, array: NDArray[Any], *shape: int | None) -> None:
     """Raise unless `array` has this shape; None stands for any length."""
-    if array.ndim != len(shape) or any(
-        expected not in (None, actual) for expected, actual in zip(shape, array.shape, strict=True)
-    ):
+    fits = array.ndim == len(shape)
+    for expected, actual in zip(shape, array.shape, strict=False):
+        fits = fits and (expected is None or expected == actual)
+    if not fits:
         wanted = ", ".join("any" if length is None else str(length) for length in shape)
         raise TrajsigError(f"{name} must have shape ({wanted}), not {array.shape}")

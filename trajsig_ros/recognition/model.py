@@ -54,7 +54,10 @@ class Classification:
 
 @dataclass(frozen=True, eq=False)
 class GestureModel:
-    """Takes raw points: it carries the preprocessing that it was trained with."""
+    """Takes raw points: it carries the preprocessing that it was trained with.
+
+    `acts_early` says that it was taught action times, so its events come before a gesture ends.
+    """
 
     labels: tuple[str, ...]
     example_counts: tuple[int, ...]
@@ -72,6 +75,8 @@ class GestureModel:
     def __post_init__(self) -> None:
         if not self.labels or not self.preprocessing.points:
             raise TrajsigError("a model must have labels and points")
+        if len(self.example_counts) != len(self.labels):
+            raise TrajsigError("a model must count the examples of each label")
         check_shape("the spotter's outputs", self.spotter.linear.bias, 2 * len(self.labels) + 1)
 
     def classify(self, trajectory: Trajectory, sensitivity: float = 0.5) -> Classification:
@@ -80,6 +85,7 @@ class GestureModel:
 
     def classify_clean(self, gesture: Trajectory, sensitivity: float = 0.5) -> Classification:
         scores = self.classifier.scores(self.descriptor.describe(gesture))
+        check_shape("the classifier's scores", scores, len(self.labels))
         best = int(scores.argmax())
         if reach(gesture) <= self.spotter.min_reach:
             return Classification(self.labels[best], 0.0, False)
