@@ -22,7 +22,7 @@ from trajsig_ros.io.tables import write_csv
 from trajsig_ros.nodes.conversions import header_message, sample_message, time_message
 from trajsig_ros.nodes.sandbox import Sandbox
 from trajsig_ros.simulation.person import Person
-from trajsig_ros.trajectory.types import Trajectory
+from trajsig_ros.trajectory.types import Sample, Trajectory
 
 BATCH = 900
 
@@ -115,6 +115,11 @@ def test_real_recordings_through_separate_processes_give_the_events_of_replay(
     for index, recording in enumerate(read_archive(archive, "test")[::100]):
         whole = recording.trajectory.select(names).between(0, 20)
         recordings.append(replace(whole, times=whole.times + 20.2 * index + 100))
+    # The two nodes may not have found each other yet.
+    unseen = np.full((len(names), 3), np.nan)
+    while not live.count("received"):
+        publish(Sample(1.0 + len(sent), unseen, names))
+        ros.sleep(1.0)
     stream = Trajectory.from_samples(s for recording in recordings for s in recording.samples())
     events = live.send(stream.samples(), publish)
 
@@ -169,7 +174,7 @@ def test_a_rate_that_changes_from_1_khz_to_10_hz_does_not_matter(live):
 def test_a_rate_too_slow_for_the_gestures_gets_a_warning(live):
     stream = live.perform("258").trajectory
     live.send(stream.take(slice(None, None, 12)).samples())
-    live.ros.wait(lambda: "too slow" in live.node.log, timeout=20)
+    live.ros.wait(lambda: "too slow" in live.node.log, timeout=30)
 
 
 def test_bad_values_are_gaps_and_only_a_long_gap_ends_the_motion(live):

@@ -68,10 +68,10 @@ def test_an_installed_node_drops_what_queued_up_while_it_stood_still(ros):
         ("pose_tracker: {ros__parameters: {topics: [a b]}}", "must not contain characters"),
     ],
 )
-def test_a_bad_configuration_is_one_line(tmp_path, capsys, text, cause):
+def test_a_bad_configuration_is_one_line(tmp_path, capfd, text, cause):
     isolate()
     (tmp_path / "nodes.yaml").write_text(text)
     assert main(["run", str(tmp_path / "nodes.yaml")]) == 1
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = capfd.readouterr().err.splitlines()
     assert "nodes.yaml" in line
     assert cause in line

@@ -68,6 +68,7 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
             # The matrices are small, and idle BLAS threads would spin on the other cores.
             threadpool_limits(1)
             while not stops:
+                # Without a time-out, the events executor of some builds never wakes.
                 executor.spin_once(timeout_sec=1.0)
         finally:
             executor.shutdown()
@@ -90,7 +91,7 @@ def _executor(config: Config) -> Any:
     """The events executor has a fraction of the overhead, but it queues one event a message.
     Images that come faster than they are tracked would hold everything else up ever longer."""
     images = any(node_kind(name) in ("stereo_tracker", "rgbd_tracker") for name in config)
-    if images or os.environ.get("TRAJSIG_EXECUTOR") != "events" or not find_spec(EXPERIMENTAL):
+    if images or os.environ.get("TRAJSIG_EXECUTOR") == "classic" or not find_spec(EXPERIMENTAL):
         return SingleThreadedExecutor()
     return importlib.import_module(EXPERIMENTAL).EventsExecutor()
 

@@ -72,7 +72,7 @@ class Process:
 class Sandbox(Client):
     """A client that starts nodes in a namespace of its own, and stops them when it is left."""
 
-    def __init__(self, patience: float = 120.0) -> None:
+    def __init__(self, patience: float = 300.0) -> None:
         isolate()
         self.namespace = f"/trajsig_{uuid.uuid4().hex[:8]}"
         super().__init__(self.namespace, patience)

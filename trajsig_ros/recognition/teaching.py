@@ -58,7 +58,7 @@ class ExampleRecorder:
         self._order: StampOrder[Sample] = StampOrder()
         self._rows: deque[tuple[Sample, Floats]] = deque()
         self._recent: deque[Floats] = deque(maxlen=3)
-        self._anchor = np.empty(0)
+        self._anchor: Floats = np.empty(0)
         self._still_since = self._moved_at = self._ready_at = -np.inf
 
     def step(self, sample: Sample, /) -> list[Trajectory]:
