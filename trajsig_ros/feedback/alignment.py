@@ -122,6 +122,11 @@ class Alignment:
     def tracked(self) -> Bools:
         return self.frames.tracked[self.pairs[:, 0]]
 
+    @property
+    def seen(self) -> Bools:
+        """The stations at which the trial was tracked."""
+        return np.asarray(np.bincount(self.pairs[:, 1], ~self.tracked) == 0)
+
     @cached_property
     def _parts(self) -> tuple[Floats, Floats]:
         """Each pair's offset, split into what the stations' spacing explains and the rest."""
@@ -200,7 +205,10 @@ class Alignment:
 def align(frames: Frames, target: Target, freedom: Freedom, hint: Ints | None = None) -> Alignment:
     """The best of several starts. `hint` is one more: a warping path found by other means."""
     rows, stations = len(frames), len(target.mean)
-    starts = [_diagonal(rows, stations)]
+    even = refine(Alignment.fixed(frames, target, _diagonal(rows, stations)), target, freedom, 2)
+    if even.errors.max() < 2 * target.scatter and even.surprise < OBSERVATIONS / 2:
+        return even
+    starts = []
     if not freedom.size:
         half = np.arange(min(rows, stations) // 2)[:, None]
         starts += [half.repeat(2, axis=1), [rows - 1, stations - 1] - half[::-1]]
@@ -209,7 +217,9 @@ def align(frames: Frames, target: Target, freedom: Freedom, hint: Ints | None = 
     if hint is not None:
         starts.append(hint)
     tried = [refine(Alignment.fixed(frames, target, pairs), target, freedom, 2) for pairs in starts]
-    return refine(min(tried, key=lambda one: one.misfit(target.scatter)), target, freedom, 2)
+    return refine(
+        min([even, *tried], key=lambda one: one.misfit(target.scatter)), target, freedom, 2
+    )
 
 
 def signature_pairs(path: Floats, mean: Floats) -> Ints:
@@ -218,8 +228,10 @@ def signature_pairs(path: Floats, mean: Floats) -> Ints:
     for each in (path, mean):
         positions = each.reshape(len(each), -1, 3)
         names = ("",) * positions.shape[1]
-        signatures.append(describe_signature(Trajectory(np.arange(len(each)), positions, names)))
-    pairs = warp(*signatures, band=0.25).path
+        signatures.append(
+            describe_signature(Trajectory(np.arange(float(len(each))), positions, names))
+        )
+    pairs = warp(signatures[0], signatures[1], band=0.25).path
     return np.asarray((pairs / pairs[-1] * [len(path) - 1, len(mean) - 1]).round().astype(int))
 
 
@@ -233,7 +245,13 @@ def on_the_clock(alignment: Alignment, times: Floats) -> Alignment | None:
     clock = taken[0] + (times - due[0]) * np.diff(taken) / (np.diff(due) + 1e-12)
     lag = np.abs(passed - clock)[3:-3]
     steady = np.median(lag / (np.gradient(clock)[3:-3] + 1e-12)) < 0.35
-    if not steady or lag[[0, -1]].max() > 0.03 * np.ptp(clock) or any(alignment.frames.cut):
+    # Easing in and out may take twice as long, but anything more is no longer keeping time.
+    beyond = np.abs(passed - clock)[[0, -1]] - np.diff(clock)[[0, -1]]
+    if (
+        not steady
+        or max(*lag[[0, -1]], *beyond) > 0.03 * np.ptp(clock)
+        or any(alignment.frames.cut)
+    ):
         return None
     return replace(alignment, pairs=_warp(alignment.frames.times[:, None], clock[:, None]))
 

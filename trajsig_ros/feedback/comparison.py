@@ -43,7 +43,11 @@ class Comparison:
     @property
     def progress(self) -> Floats:
         """Each frame's share of the way through the reference."""
-        return self.variant.progress(self.alignment.stations)
+        stations, last = self.alignment.stations.copy(), len(self.variant) - 1
+        # Rounding to stations must not keep a whole trial from running from 0 to 1.
+        stations[0] *= stations[0] > 1
+        stations[-1] = last if stations[-1] > last - 1 else stations[-1]
+        return self.variant.progress(stations)
 
     @property
     def deviation(self) -> Floats:

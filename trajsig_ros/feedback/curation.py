@@ -10,7 +10,7 @@ from trajsig_ros.feedback.score import score_of
 from trajsig_ros.feedback.variant import BAND
 
 # An outlier is this many times as far from the others as the median demonstration.
-OUTLIER_RATIO = 1.8
+OUTLIER_RATIO = 2.0
 # The reference has settled when a demonstration moves its mean by less than this share of the band.
 SETTLED_SHARE = 0.075
 
@@ -47,7 +47,9 @@ def rank_demonstrations(reference: Reference) -> list[Ranked]:
     ranked: dict[int, Ranked] = {}
     for number, variant in enumerate(reference.variants):
         distances = reference.distances[variant.members]
-        limit = OUTLIER_RATIO * max(np.median(distances), 1.0) if len(distances) > 2 else np.inf
+        limit = (
+            OUTLIER_RATIO * max(float(np.median(distances)), 0.5) if len(distances) > 2 else np.inf
+        )
         for member, distance in zip(variant.members.tolist(), distances.tolist(), strict=True):
             score, outlier = score_of(variant, distance), bool(distance > limit)
             ranked[member] = Ranked(reference.names[member], score, outlier, number)

@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from trajsig_ros.feedback.advice import Advice, span_words
-from trajsig_ros.feedback.alignment import Alignment, align, on_the_clock
+from trajsig_ros.feedback.alignment import Alignment, Freedom, align, on_the_clock, refine
 from trajsig_ros.feedback.excursions import detours, slack_of, strays
-from trajsig_ros.feedback.motion import MIN_LOSS, Motion
+from trajsig_ros.feedback.motion import MIN_LOSS, Motion, extent
+from trajsig_ros.feedback.omission import omission_advice
 from trajsig_ros.feedback.pace import pace_advice
 from trajsig_ros.feedback.path_faults import path_advice
 from trajsig_ros.feedback.reference import Reference
@@ -21,6 +22,8 @@ from trajsig_ros.feedback.variant import Variant
 MAX_ADVICE = 4
 LEAST_SIZE_RATIO = 1.15
 MAX_SIZE_SPREADS = 2.1
+# With less slack than this, a trial follows a lone demonstration as a robot does.
+EXACT = 0.3
 
 
 def diagnose(
@@ -28,19 +31,29 @@ def diagnose(
 ) -> tuple[Advice, ...]:
     preprocessing = reference.preprocessing
     alignment, resized = _size_advice(reference, variant, alignment)
-    # A tolerance that the user has set is meant.
-    slack = 0.0 if reference.settings.tolerance else slack_of(variant, alignment)
+    if len(variant.members) == 1 and alignment.errors.max() > variant.tolerance / 2:
+        # For a robot there is no drift to allow for, and the fit would take up some of the fault.
+        target, freedom = variant.target, _sizing(reference) if resized else reference.freedom
+        rigid = replace(target, spread=target.spread / 20, scatter=target.scatter / 3)
+        exact = refine(alignment, rigid, freedom, 3)
+        alignment = exact if slack_of(variant, exact) < EXACT else alignment
     gaps = _loss_advice(variant, motion, alignment)
     gaps += jump_advice(variant, motion, alignment, preprocessing.smoothing_window)
-    gaps += cut_advice(variant, alignment)
+    cuts = cut_advice(variant, alignment)
 
+    # A tolerance that the user has set is meant.
+    slack = 0.0 if reference.settings.tolerance else slack_of(variant, alignment)
     off = path_advice(variant, alignment, preprocessing, slack, timed=False)
+    gaps += [cut for cut in cuts if not any(o.kind == "extra" and o.overlaps(cut) for o in off)]
+    shorter = (off or resized) and not gaps and not reference.freedom.size
+    if shorter and (omitted := omission_advice(variant, alignment)):
+        return (_with_duration(omitted[0], motion, alignment),)
     if off and not gaps and (timed := on_the_clock(alignment, variant.mean_times)):
         alignment, off = timed, path_advice(variant, timed, preprocessing, slack, timed=True)
     off = [each for each in off if not any(each.overlaps(gap) for gap in gaps)]
 
     pauses = pause_advice(variant, motion, alignment)
-    excused = np.bincount(alignment.pairs[:, 1], ~alignment.tracked) > 0
+    excused = ~alignment.seen
     for each in (*gaps, *(each for each in off if each.severity > 1.5)):
         first, last = np.searchsorted(alignment.passed, [each.start - 1e-6, each.end + 1e-6])
         excused[max(first - 3, 0) : last + 3] = True
@@ -70,12 +83,14 @@ def _size_advice(
     reference: Reference, variant: Variant, alignment: Alignment
 ) -> tuple[Alignment, list[Advice]]:
     """If another size explains the trial better, the rest is judged at that size."""
-    if reference.freedom.size or alignment.tracked.mean() < 0.5:
+    least = np.log(LEAST_SIZE_RATIO)
+    ratios = extent(alignment.placed) / variant.size, len(alignment.frames) / len(variant)
+    near = np.abs(np.log(ratios)).max() < least / 2
+    if reference.freedom.size or near or alignment.tracked.mean() < 0.5:
         return alignment, []
-    freedom = replace(reference.freedom, position=True, size=True, apart=True)
-    sized = align(alignment.frames, variant.target, freedom, alignment.pairs)
+    sized = align(alignment.frames, variant.target, _sizing(reference), alignment.pairs)
     scale, scatter = sized.placement.scale, variant.target.scatter
-    error, least = abs(np.log(scale)), np.log(LEAST_SIZE_RATIO)
+    error = abs(np.log(scale))
     if error < least or sized.misfit(scatter) > alignment.misfit(scatter):
         return alignment, []
     least += 0.06 * slack_of(variant, sized)
@@ -90,6 +105,10 @@ def _size_advice(
     return sized, [Advice(f"too_{word}", start, end, scale, "ratio", text, 1.5 * severity)]
 
 
+def _sizing(reference: Reference) -> Freedom:
+    return replace(reference.freedom, position=True, size=True, apart=True)
+
+
 def _worst_excursion(variant: Variant, alignment: Alignment) -> float:
     found = detours(variant, alignment) + strays(variant, alignment, slack_of(variant, alignment))
     return max((each.severity for each in found), default=0.0)
@@ -100,7 +119,7 @@ def _with_duration(advice: Advice, motion: Motion, alignment: Alignment) -> Advi
     if advice.kind != "skipped":
         return advice
     (begin, finish), times = motion.samples.times[[0, -1]], alignment.frames.times
-    margin = min(0.05 * np.ptp(times), 0.25)
+    margin = min(0.05 * float(np.ptp(times)), 0.25)
     start, end = advice.start - margin, advice.end + margin
     return replace(
         advice, start=start if start > times[0] else begin, end=end if end < times[-1] else finish

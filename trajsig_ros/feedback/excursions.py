@@ -82,9 +82,9 @@ def strays(variant: Variant, alignment: Alignment, slack: float) -> list[Excursi
     found: list[Excursion] = []
     while straying.max() > limit and len(found) < MAX_EXCURSIONS:
         top = int(straying.argmax())
-        inside = np.flatnonzero(straying < min(0.3 * (straying[top] + limit), limit))
-        first = int(inside[inside < top].max(initial=-1)) + 1
-        last = int(inside[inside > top].min(initial=len(straying))) - 1
+        outside = np.flatnonzero(straying > min(0.2 * (straying[top] + limit), limit))
+        runs = np.split(outside, np.flatnonzero(np.diff(outside) > 4) + 1)
+        first, last = next(run for run in runs if run[-1] >= top)[[0, -1]]
         severity = np.sqrt(straying[top] / limit)
         found.append(Excursion(alignment, first, last, offsets[first : last + 1], severity))
         straying[first : last + 1] = 0

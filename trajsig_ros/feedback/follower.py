@@ -15,14 +15,14 @@ from trajsig_ros.feedback.alignment import (
     heading,
 )
 from trajsig_ros.feedback.variant import Variant
-from trajsig_ros.trajectory.resampling import interpolate
+from trajsig_ros.trajectory.resampling import arc_length, interpolate
 
 # The placement is fitted again every few frames, until there are this many.
 PLACING_INTERVAL = 4
 PLACING_FRAMES = 96
 SCALES = np.geomspace(0.4, 2.5, 13)
 # In steps of distance: the cost of passing no station or two in a frame, and of leaping ahead.
-UNEVEN_COST = 0.5
+UNEVEN_COST = 1.0
 LEAP_COST = 20.0
 
 
@@ -53,6 +53,8 @@ class Follower:
     def __init__(self, variant: Variant, freedom: Freedom, start: float, position: Floats) -> None:
         self.variant, self._freedom, self._start = variant, freedom, start
         self._step, self._headings = variant.target.step, heading(variant.mean)
+        # Where the demonstrations lie far apart, the heading says more than the place.
+        self._unit = max(self._step, 0.6 * float(variant.widths.mean()))
         self._frames, self._stations = [position], [0]
         self._last = position
         self.placement = fit_placement(position[None], variant.mean[:1], np.ones(1), Freedom(True))
@@ -105,7 +107,7 @@ class Follower:
         before, frame = self.placement(before), self.placement(frame)
         offsets = self.variant.mean - frame
         turns = 2 - 2 * self._headings @ (frame - before) / (np.linalg.norm(frame - before) + 1e-30)
-        squared = np.einsum("sc,sc->s", offsets, offsets) / self._step**2
+        squared = np.einsum("sc,sc->s", offsets, offsets) / self._unit**2
         previous = self._totals
         best = np.minimum(previous + UNEVEN_COST, np.minimum.accumulate(previous) + LEAP_COST)
         best[1:] = np.minimum(best[1:], previous[:-1])
@@ -120,7 +122,7 @@ class Follower:
             self.placement = Placement(np.median(offsets, axis=0)[None], IN_PLACE.rotation)
             return
         # Distance along the path does not depend on the pose, so it gives the first pairs.
-        travel = np.linalg.norm(np.diff(frames, axis=0, prepend=frames[:1]), axis=1).cumsum()
+        travel = arc_length(frames)
         stations, fits = self._step * np.arange(len(mean)), []
         for scale in SCALES if self._freedom.size else [1.0]:
             goal = interpolate(stations, mean, travel / scale)

@@ -51,7 +51,7 @@ def generalise(
     step = min(step, tolerance / 2) if tolerance else step
     frames = [m.frames(step * (m.size / size if freedom.size else 1)) for m in motions]
     alignments = _align_together(frames, freedom)
-    paths = np.array([each.at_stations() for each in alignments])
+    paths = _without_gaps(alignments)
     tolerance = tolerance or float(max(TOLERANCE_SHARE * extent(paths.mean(axis=0)), 5 * noise))
     stops = [stops_of(*pair)[1] for pair in zip(motions, alignments, strict=True)]
     variant = Variant(
@@ -106,6 +106,18 @@ def _align_together(frames: Sequence[Frames], freedom: Freedom) -> list[Alignmen
     return alignments
 
 
+def _without_gaps(alignments: Sequence[Alignment]) -> Floats:
+    """The aligned paths. Where one was not tracked, it takes the form of those that were."""
+    paths = np.array([each.at_stations() for each in alignments])
+    seen = np.array([each.seen for each in alignments])
+    mean = np.average(paths, axis=0, weights=np.broadcast_to(seen[..., None] + 1e-9, paths.shape))
+    stations = np.arange(float(len(mean)))
+    for path, known in zip(paths, seen, strict=True):
+        if known.any() and not known.all():
+            path[:] = mean + interpolate(stations[known], (path - mean)[known], stations)
+    return paths
+
+
 def _band(paths: Floats, least: float) -> Floats:
     """GMR's covariance along the motion (eq. 38), widened for the doubt about few demonstrations.
 
@@ -148,7 +160,7 @@ def _mean_orientations(motions: Sequence[Motion], alignments: Sequence[Alignment
                 )
     if not moments.any():
         return moments[..., 0]
-    mean = np.linalg.eigh(moments)[1][..., -1] * moments.any(axis=(2, 3))[..., None]
+    mean = np.linalg.eigh(moments)[1][..., -1] * (moments.trace(0, 2, 3) > 0)[..., None]
     flips = np.vstack([mean[:1, :, 3], (mean[1:] * mean[:-1]).sum(axis=2)]) < 0
     return np.asarray(mean * np.cumprod(1 - 2 * flips, axis=0)[..., None])
 

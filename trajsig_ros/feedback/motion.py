@@ -12,8 +12,7 @@ import numpy as np
 from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.compiled import compiled
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.trajectory.cleaning import rising
-from trajsig_ros.trajectory.cleaning import good_samples
+from trajsig_ros.trajectory.cleaning import good_samples, rising
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
 from trajsig_ros.trajectory.types import Trajectory
@@ -31,6 +30,7 @@ MIN_SIZE_IN_NOISE = 14.0
 # A shorter drop-out (s), or one of fewer samples, hides nothing worth telling.
 MIN_LOSS = 0.15
 MIN_LOSS_SAMPLES = 3.5
+MAX_INTERVAL = 0.25
 # A step this many times as fast as those around it is a jump.
 JUMP_RATIO = 5.0
 # A recording that starts or ends at this share of its usual speed does so in full motion.
@@ -71,12 +71,24 @@ class Motion:
             raise TrajsigError(f"it is motionless: it stays within {size * 1000:.1f} mm")
         edges = np.concatenate([samples.times[:1], times, samples.times[-1:]])
         gaps = np.column_stack([edges[:-1], edges[1:]])
-        long = np.diff(edges) > max(MIN_LOSS, MIN_LOSS_SAMPLES * interval)
+        # The rate may change, so a gap is measured against the intervals on either side too.
+        intervals = np.pad(np.diff(samples.times), 2)
+        rows = np.searchsorted(samples.times, edges) + 1
+        beside = np.maximum(intervals[rows[:-1]], intervals[rows[1:] + 1]).clip(0, MAX_INTERVAL)
+        long = np.diff(edges) > np.maximum(
+            MIN_LOSS, MIN_LOSS_SAMPLES * np.maximum(beside, interval)
+        )
         jumps, frozen = _jumps(times, values, size / 25, MIN_LOSS_SAMPLES * interval)
         # Smoothing spreads the jump that ends a frozen run.
         frozen += np.array([0, preprocessing.smoothing_window / 2])
         lost = np.concatenate([gaps[long], frozen])
-        return cls(samples, noise, size, np.maximum.accumulate(lost[np.argsort(lost[:, 0])].ravel()).reshape(-1, 2), jumps)
+        return cls(
+            samples,
+            noise,
+            size,
+            np.maximum.accumulate(lost[np.argsort(lost[:, 0])].ravel()).reshape(-1, 2),
+            jumps,
+        )
 
     @property
     def step(self) -> float:
@@ -190,7 +202,7 @@ def _jumps(times: Floats, values: Floats, least: float, longest: float) -> tuple
     steps, intervals = np.linalg.norm(np.diff(values, axis=0), axis=1), np.diff(times)
     speeds = np.pad(steps / intervals, 3)
     rows = np.flatnonzero((steps > least) & (intervals < longest))
-    around = np.sort(speeds[rows[:, None] + [0, 1, 2, 4, 5, 6]], axis=1)[:, -2]
+    around = np.sort(speeds[rows[:, None] + np.array([0, 1, 2, 4, 5, 6])], axis=1)[:, -2]
     rows = rows[speeds[rows + 3] > JUMP_RATIO * around]
     changes = np.concatenate([[-1], np.flatnonzero(steps > 0)])
     since = times[changes[np.searchsorted(changes, rows) - 1] + 1]

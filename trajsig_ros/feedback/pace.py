@@ -19,7 +19,7 @@ MAX_SPREADS = (4.4, 3.5)
 # How much of the pace outside a stretch is expected inside it too.
 CARRY_OVER = 0.6
 # A stretch passed this many times as fast was skipped.
-SKIP_RATIO = 4.0
+SKIP_RATIO = 3.7
 MIN_STATIONS = 8
 MAX_STRETCHES = 3
 
@@ -47,9 +47,15 @@ def pace_advice(
     counted[:2] = counted[-3:] = False
     advice = []
     for _ in range(MAX_STRETCHES):
-        worst = max(_stretches(variant, steps, counted, slack), default=None)
-        if worst is None:
+        found = list(_stretches(variant, steps, counted, slack))
+        if not found:
             break
+        worst = max(found)
+        # Any part of a slow stretch is slow too, so tell the longest that is about as bad.
+        for wider in found:
+            around = wider.first <= worst.first + 2 and worst.last - 2 <= wider.last
+            if around and np.log(wider.ratio) / np.log(max(found).ratio) > 0.9:
+                worst = wider._replace(severity=worst.severity)
         advice.append(_named(variant, alignment, worst, steps * counted))
         counted[max(worst.first - 3, 0) : worst.last + 3] = False
     return advice
@@ -63,7 +69,7 @@ def _named(variant: Variant, alignment: Alignment, stretch: Stretch, steps: Floa
         start, end = alignment.passed[[max(slowest - 2, first), min(slowest + 3, last)]]
         seconds = min(steps[first:last].sum() * (1 - 1 / ratio), end - start)
         return paused(start, end, float(variant.progress(slowest)), seconds, severity)
-    if even and ratio < min(rest, 1) / SKIP_RATIO and np.ptp(shares) < 0.6:
+    if ratio < min(rest, 1) / SKIP_RATIO and np.ptp(shares) < 0.6:
         return skipped(start, end, shares, (last - first) * alignment.step, severity)
     if ratio < 1:
         text = f"{span_words(*shares)} you were too fast, at {1 / ratio:.1f} times the speed"
@@ -89,6 +95,7 @@ def _stretches(variant: Variant, steps: Floats, counted: Bools, slack: float) ->
     widths = np.geomspace(
         min(MIN_STATIONS, stations - 1), stations - 1, int(5 * np.log(stations / 5))
     )
+    own = 0.0
     for width in np.unique(widths.round().astype(int)):
         first = np.arange(0, stations - width, max(width // 16, 1))
         last = first + width
@@ -100,8 +107,12 @@ def _stretches(variant: Variant, steps: Floats, counted: Bools, slack: float) ->
         limit = np.interp(share, (0, 1), np.log(LEAST_RATIO)) * (1 + 0.35 * slack)
         if count > 1:
             limit = np.maximum(limit, _members_limit(odd[1:], share))
-        elif width < stations / 2:
-            limit = np.maximum(limit, 4 * np.quantile(np.abs(ratio[0] - np.median(ratio[0])), 0.4))
+        else:
+            # With one demonstration, the trial's own unevenness has to tell what is usual.
+            own = own or 4 * np.quantile(np.abs(ratio[0] - np.median(ratio[0])), 0.4) * np.sqrt(
+                width
+            )
+            limit = np.maximum(limit, own / np.sqrt(width))
         number = used[last] - used[first]
         even = (local[last] - local[first]) * sure[0] > 0.55 * number * sure[0] ** 2
         long = np.abs(inside - due_inside)[0] > np.clip(0.2 * variant.duration, 0.6, 2.0)

@@ -45,7 +45,7 @@ def _extra_or_skipped(variant: Variant, excursion: Excursion, tempo: float) -> A
         np.ptp(variant.mean_times[excursion.stations]) + tick
     )
     shares = variant.progress(excursion.stations)
-    if longer < 0.6 or (longer < 1 and slower < 0.5):
+    if longer < 0.6 or (longer < 1.15 and slower < 0.5):
         return skipped(start, end, shares, due, excursion.severity)
     loops = _longest_loop(excursion.path) > _longest_loop(excursion.due_path) + step
     if longer > 1 and ((loops and slower > 1.35) or (longer > 2 and slower > 2.7)):

@@ -21,8 +21,9 @@ from trajsig_ros.trajectory.types import Sample, Trajectory
 MOVE_WITHOUT_REFERENCE = 0.02
 # The rest before a trial that is kept with it (s).
 LEAD_IN = 0.3
+NEAR_STATIONS = 6
 # A motion is no try at the reference if it is under this share of its size, if its DTW distance is
-# over this share of that size, or if it goes on for this many times as long, and some seconds more.
+# over this share of that size beyond the band, or if it lasts this many times as long, and more.
 LEAST_SIZE = 0.3
 MAX_DISTANCE = 0.35
 MAX_DURATION, SPARE_SECONDS = 4.0, 10.0
@@ -43,9 +44,13 @@ class QualitySettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Marked:
-    """The raw samples of a trial that `begin` marked, once it has ended."""
+    """The raw samples of a trial that `begin` marked, once it has ended.
+
+    `failure` says why, if it could not be recorded to its end.
+    """
 
     trajectory: Trajectory
+    failure: str = ""
 
 
 Result = Progress | Comparison | Marked
@@ -103,19 +108,21 @@ class Quality:
             raise TrajsigError(f"the duration must be from 0 to {MAX_SECONDS:g} s, not {duration}")
         self._trial = _Trial(True, duration)
 
-    def end(self) -> list[Result]:
+    def end(self, failure: str = "") -> list[Result]:
         """End the trial under way."""
         trial, self._trial = self._trial, None
         if trial is None:
             return []
         if self.watcher is None or math.isnan(trial.since):
-            return [Marked(Trajectory.of_point([], np.empty((0, 3))))]
+            return [Marked(Trajectory.of_point([], np.empty((0, 3))), failure)]
         recording = self.watcher.recording(trial.since)
-        return [Marked(recording)] if trial.marked else self._judged(trial, recording, self.watcher)
+        if trial.marked:
+            return [Marked(recording, failure)]
+        return self._judged(trial, recording, self.watcher)
 
     def step(self, sample: Sample) -> list[Result]:
         restarted, samples = self.order.admit(sample.stamp, sample)
-        results = self._restart() if restarted else []
+        results = self._restart("time jumped back") if restarted else []
         for each in samples:
             results += self._take(each)
         return results
@@ -135,21 +142,24 @@ class Quality:
         self.order = StampOrder()
         return results
 
-    def _restart(self) -> list[Result]:
-        results = self.end()
+    def _restart(self, failure: str = "") -> list[Result]:
+        results = []
+        if failure and self._trial and self._trial.origin is None:
+            self._trial.since = math.nan
+        else:
+            results = self.end(failure)
         self.watcher, self._last, self._restless, self._now = None, None, False, -math.inf
         return results
 
     def _take(self, sample: Sample) -> list[Result]:
         results = self.advance(sample.stamp)
         with about("the trial"):
-            if self.watcher is None:
-                self.watcher = Watcher(self._preprocessing, self._radius, sample)
-            watcher = self.watcher
-            check_frame(sample.frame, self.reference.frame if self.reference else watcher.frame)
+            known = self.reference or self.watcher
+            check_frame(sample.frame, known.frame if known else "")
+            watcher = self.watcher or Watcher(self._preprocessing, self._radius, sample)
             absent = sample.stamp - watcher.seen > self.settings.longest_pause
             moving = watcher.step(sample)
-        self._now = sample.stamp
+        self.watcher, self._now = watcher, sample.stamp
         if self._trial and math.isnan(self._trial.since):
             self._trial.since = sample.stamp
         if sample.stamp - watcher.moved > self.settings.rest:
@@ -160,12 +170,15 @@ class Quality:
                 self._on_motion(watcher)
             watcher.move_anchor()
         trial, room = self._trial, MAX_POSITIONS // (2 * len(watcher.names))
-        if trial is None:
-            watcher.forget(sample.stamp - self._dwell - self.settings.rest - LEAD_IN, room // 8)
-        elif len(watcher) >= room or sample.stamp - trial.since > max(
+        if trial is None or (trial.origin is None and not trial.duration):
+            recent = sample.stamp - self._dwell - self.settings.rest - LEAD_IN
+            watcher.forget(recent, room // 8)
+            if trial:
+                trial.since = max(trial.since, recent)
+        elif watcher.count >= room or sample.stamp - trial.since > max(
             self._longest, trial.duration
         ):
-            results += self.end() if trial.marked else []
+            results += self.end("it went on for too long") if trial.marked else []
             self._trial, self._restless = None, True
             self.ignored += not trial.marked
         elif trial.followers:
@@ -192,12 +205,13 @@ class Quality:
         still = now - watcher.moved
         if still <= min(self.settings.rest, self.settings.longest_pause):
             return False
-        follower = self.follower
-        if follower and follower.station >= len(follower.variant) - 7:
-            return True
-        # A twitch, or the way to the start, must not become the beginning of the next trial.
-        if follower and not trial.marked and follower.station < 7:
-            return still > self.settings.rest + self._dwell
+        if follower := self.follower:
+            left = len(follower.variant) - 1 - follower.station
+            if left <= 2:
+                return True
+            # A twitch near the start must not become the beginning of the next trial.
+            if left <= NEAR_STATIONS or (follower.station <= NEAR_STATIONS and not trial.marked):
+                return still > self.settings.rest + self._dwell
         return still > self.settings.longest_pause + self._dwell
 
     def _judged(self, trial: _Trial, recording: Trajectory, watcher: Watcher) -> list[Result]:
@@ -209,10 +223,11 @@ class Quality:
             self.ignored += 1
             return []
         ends = trial.origin, watcher.anchor
-        way_back = self._last is not None and math.dist(*ends) > size / 2
-        way_back = way_back and max(map(math.dist, ends, self._last[::-1])) < size / 4
+        apart = max(map(math.dist, ends[::-1], self._last or ()), default=math.inf)
+        way_back = apart < size / 4 and math.dist(*ends) > size / 2
         small = np.ptp(comparison.alignment.placed, axis=0).max() < LEAST_SIZE * size / 2
-        if way_back or small or comparison.distance > MAX_DISTANCE * size:
+        far = comparison.distance > MAX_DISTANCE * size + comparison.variant.widths.mean()
+        if way_back or small or far:
             self.ignored += 1
             return []
         self._last = ends

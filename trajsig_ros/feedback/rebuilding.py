@@ -6,6 +6,7 @@ rolls about its tangent.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from scipy.spatial.transform import Rotation
 from trajsig_ros.arrays import Floats
 from trajsig_ros.descriptors.signature import Signature, moving_rows
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.feedback.alignment import Freedom, fit_placement
 from trajsig_ros.models.mixture import fit_cluster
 
 GENERALISING_COMPONENTS = 30
@@ -92,26 +94,26 @@ def generalised_signature(times: Floats, paths: Sequence[Floats]) -> tuple[Signa
     """One signature for paths that are aligned row by row, by GMM and GMR; and its first frame.
 
     Torsion is meaningless where a path is nearly straight, and cannot be averaged. So what is
-    generalised is the turning in a rotation-minimising frame: curvature at the angle that the
-    torsion has summed up to (Bishop 1975).
+    generalised is the turning so far in a rotation-minimising frame (Bishop 1975): the sum of the
+    curvature, each at the angle that the torsion has summed up to.
     """
-    mean, first = polyline_signature(times, np.mean(paths, axis=0))
-    guide, sequences, arcs = _turning(mean), [], []
+    mean = np.mean(paths, axis=0)
+    guide, sequences, arcs = _turning(times, mean)[0], [], []
     for path in paths:
-        signature, _ = polyline_signature(times, path)
-        turning = np.diff(
-            np.interp(mean.times, signature.times, _turning(signature).cumsum()), prepend=0
-        )
-        # The frame's first roll is arbitrary. Whole turns, not single steps, say what it should be.
-        wide = [np.convolve(each, np.hanning(9), "same") for each in (turning, guide)]
-        turning = turning * np.exp(1j * np.angle(np.vdot(*wide)))
+        turning, arc = _turning(times, path)
+        # How the frame is rolled at the start is arbitrary.
+        turning *= np.exp(1j * np.angle(np.vdot(turning, guide)))
         sequences.append(np.column_stack([turning.real, turning.imag]))
-        arcs.append(np.interp(mean.times, signature.times, signature.arc))
-    floor = np.var(sequences, axis=(0, 1)).sum() + 1e-8
-    mixture = fit_cluster(sequences, GENERALISING_COMPONENTS, 0.0, np.array([2e-5, floor, floor]))
-    turning = mixture.regress(np.linspace(0, 1, len(guide))).mean @ [1, 1j]
-    angles = np.column_stack([np.abs(turning), np.diff(np.unwrap(np.angle(turning)), prepend=0)])
-    return _signature(mean.times, np.mean(arcs, axis=0), angles), first
+        arcs.append(arc)
+    # A high floor spends the components on stretches of the motion, not on demonstrations.
+    floor = 4 * np.var(sequences, axis=0).mean() + 1e-4
+    mixture = fit_cluster(sequences, GENERALISING_COMPONENTS, 0.0, np.array([1e-5, floor, floor]))
+    turning = mixture.regress(np.linspace(0, 1, len(times))).mean @ [1, 1j]
+    turns = np.diff(turning, prepend=turning[0])
+    angles = np.column_stack([np.abs(turns), np.diff(np.unwrap(np.angle(turns)), prepend=0)])
+    signature = _signature(times, np.mean(arcs, axis=0), angles)
+    pose = fit_placement(rebuild(signature), mean, np.ones(len(mean)), Freedom(True, True))
+    return signature, pose.rotation.T
 
 
 def frame_of(direction: ArrayLike, normal: ArrayLike) -> Floats:
@@ -130,9 +132,12 @@ def _signature(times: Floats, arc: Floats, angles: Floats) -> Signature:
     return Signature(times, arc, values, np.zeros(len(times), bool))
 
 
-def _turning(signature: Signature) -> Floats:
-    kappa, tau = signature.values[:, [0, 2]].T * _widths(signature.arc)
-    return np.asarray(kappa * np.exp(1j * tau.cumsum()))
+def _turning(times: Floats, path: Floats) -> tuple[Any, Floats]:
+    """The turning so far about its mean, as complex numbers, and the distance so far."""
+    signature, _ = polyline_signature(times, path)
+    turns, rolls = signature.values[:, [0, 2]].T * _widths(signature.arc)
+    turning = np.interp(times, signature.times, (turns * np.exp(1j * rolls.cumsum())).cumsum())
+    return turning - turning.mean(), np.interp(times, signature.times, signature.arc)
 
 
 def _widths(arc: Floats) -> Floats:

@@ -106,7 +106,7 @@ class Reference:
                 range(len(self.distances))
             ):
                 raise TrajsigError("it names demonstrations that it does not hold")
-            if np.linalg.eigvalsh(variant.band).min() <= 0:
+            if np.linalg.eigvalsh(variant.band).min() < 1e-20:
                 raise TrajsigError("its band has no width")
 
     @property
@@ -203,6 +203,8 @@ def build_reference(
                 raise TrajsigError(f"together they are over the limit of {MAX_POSITIONS} positions")
             check_frame(raw.frame, frame)
             motions.append(Motion.of(raw, preprocessing))
+        if lost := np.diff(motions[-1].lost).sum():
+            logger.warning("%s: tracking is lost for %.1f s of this demonstration", name, lost)
         kept.append(Demonstration.of(name, raw.select(used_points(preprocessing))))
     freedom = _freedom(_ignored(settings, preprocessing))
     groups = group(motions, freedom)

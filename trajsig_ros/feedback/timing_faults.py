@@ -54,13 +54,27 @@ def jump_advice(
 ) -> list[Advice]:
     """Jumps ahead along the path, which leave a part out even where the path is straight."""
     advice = []
-    for span in motion.jumps + np.array([-smoothing, smoothing]) / 2:
+    if len(motion.jumps) == 0:
+        return []
+    spans = motion.jumps + np.array([-smoothing, smoothing]) / 2
+    times, values = motion.samples.times, flat(motion.samples.positions)
+    leaps = interpolate(times, values, spans[:, 1].copy()) - interpolate(
+        times, values, spans[:, 0].copy()
+    )
+    for number, span in enumerate(spans):
+        leap = np.linalg.norm(leaps[number])
+        # A jump and a jump back are an offset.
+        if (
+            np.linalg.norm(leaps[max(number - 1, 0) : number + 2] + leaps[number], axis=1).min()
+            < leap / 2
+        ):
+            continue
         stations = np.interp(span, alignment.frames.times, alignment.stations)
         shares, travel = variant.progress(stations), np.ptp(stations) * alignment.step
-        before, after = interpolate(motion.samples.times, flat(motion.samples.positions), span)
-        leap = np.linalg.norm(after - before) / alignment.placement.scale
         saves_time = np.ptp(shares) * variant.duration > 1.5 * np.ptp(span)
-        if saves_time and travel > max(0.6 * leap, 2 * variant.tolerance):
+        if saves_time and travel > max(
+            0.7 * leap / alignment.placement.scale, 2 * variant.tolerance
+        ):
             advice.append(skipped(span[0], span[1], shares, travel, travel / variant.tolerance))
     return advice
 

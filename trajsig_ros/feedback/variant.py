@@ -59,10 +59,16 @@ class Variant:
         check_shape("end speeds", self.end_speeds, 2)
         check_shape("stops", self.stops, None, 2)
         check_shape("orientations", self.orientations, stations, points, 4)
-        if not (self.paths.size and MIN_FRAMES <= stations <= MAX_FRAMES and self.tolerance > 0):
+        arrays = self.paths, self.times, self.band, self.stops, self.orientations, self.end_speeds
+        numbers = (*arrays, *vars(self.spread).values(), self.tolerance)
+        if any(each.dtype != float for each in arrays) or any(
+            np.any(np.abs(each) > 1e18) for each in numbers
+        ):
+            raise TrajsigError("it holds impossible numbers")
+        if not (self.paths.size and MIN_FRAMES <= stations <= MAX_FRAMES and self.tolerance > 1e-9):
             raise TrajsigError("it has no usable path")
-        if np.diff(self.times).min() < 0 or self.duration <= 0 or self.size < MIN_SIZE / 10:
-            raise TrajsigError("its mean does not move forward")
+        if np.diff(self.times).min() < 0 or self.duration < 1e-6 or self.size < MIN_SIZE / 10:
+            raise TrajsigError("its mean is motionless")
 
     def __len__(self) -> int:
         return self.paths.shape[1]

@@ -31,7 +31,8 @@ class Watcher:
         self._times, self._rows = array("d"), array("d")
         self._row = np.empty((len(self.names), 7))
 
-    def __len__(self) -> int:
+    @property
+    def count(self) -> int:
         return len(self._times)
 
     def step(self, sample: Sample) -> bool:
@@ -69,8 +70,8 @@ class Watcher:
 
     def forget(self, before: float, keep: int) -> None:
         """Drop the samples `before` a time and all but the last `keep`, once they are many."""
-        count = max(bisect_left(self._times, before), len(self) - keep)
-        if 2 * count > len(self):
+        count = max(bisect_left(self._times, before), self.count - keep)
+        if 2 * count > self.count:
             del self._times[:count], self._rows[: count * self._row.size]
 
     def recording(self, since: float) -> Trajectory:

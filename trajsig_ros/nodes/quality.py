@@ -233,6 +233,8 @@ class QualityNode(TrajsigNode):
         result = Trial.Result()
         try:
             with about("the trial"):
+                if marked.failure:
+                    raise TrajsigError(marked.failure)
                 if reference := self._stage.reference:
                     result.feedback = self._publish(compare(reference, marked.trajectory))
                     result.message = f"score {result.feedback.score:.2f}"

@@ -30,18 +30,20 @@ def plot_comparison(reference: Reference, comparison: Comparison) -> Figure:
     if reference.preprocessing.up[0] == "-":
         axes["A"].invert_yaxis()
     axes["A"].legend(fontsize="small")
+    axes["B"].locator_params(nbins=6)
     figure.colorbar(trial, ax=axes["B"], label="deviation (1 = edge of the band)", extend="max")
 
     elapsed, variant = comparison.times - comparison.times[0], comparison.variant
     axes["C"].axhspan(0, 1, color=BAND_COLOUR, linewidth=0)
     axes["C"].plot(elapsed, comparison.deviation, color="black")
-    axes["C"].set(xlabel="time in the trial (s)", ylabel="deviation", ylim=(0, None))
+    top = 1.4 * np.nanmax(comparison.deviation, initial=1.0)
+    axes["C"].set(xlabel="time in the trial (s)", ylabel="deviation", ylim=(0, top))
     for number, advice in enumerate(comparison.advice):
         start, end = np.array([advice.start, advice.end]) - comparison.times[0]
         axes["C"].axvspan(start, end, color=DEVIATION_COLOURS[-1], alpha=0.12)
         label = f" {number + 1}. {advice.kind.replace('_', ' ')}"
         axes["C"].text(
-            start, 0.88 - 0.13 * number, label, transform=axes["C"].get_xaxis_transform()
+            start, 0.88 - 0.11 * number, label, transform=axes["C"].get_xaxis_transform()
         )
     axes["D"].plot([0, variant.duration], [0, 100], color=MEAN_COLOUR, label="reference")
     axes["D"].plot(elapsed, 100 * comparison.progress, color="black", label="trial")
@@ -58,7 +60,7 @@ def _draw_view(axes: Any, scene: Scene, view: list[int]) -> Any:
     turns, radii, _ = np.linalg.svd(rims, full_matrices=False)
     angles = np.degrees(np.arctan2(turns[:, 1, 0], turns[:, 0, 0]))
     ellipses = [
-        Ellipse(centre, *(2 * radius), angle=angle)
+        Ellipse(tuple(centre), *(2 * radius), angle=angle)
         for centre, radius, angle in zip(
             scene.centres[..., view].reshape(-1, 2), radii, angles, strict=True
         )
@@ -66,7 +68,7 @@ def _draw_view(axes: Any, scene: Scene, view: list[int]) -> Any:
     axes.add_collection(PatchCollection(ellipses, facecolor=BAND_COLOUR, linewidth=0))
     axes.fill([], [], color=BAND_COLOUR, label="band")
     axes.add_collection(
-        LineCollection(scene.links[..., view], color="0.5", linewidth=0.5, label="warping")
+        LineCollection(list(scene.links[..., view]), color="0.5", linewidth=0.5, label="warping")
     )
     axes.plot(*scene.mean[..., view].transpose(2, 0, 1), color=MEAN_COLOUR)[0].set_label(
         "reference"

@@ -1,0 +1,93 @@
+"""Speed and memory of demonstration feedback, on simulated motion, through library and command."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from timing import race
+
+from trajsig_ros.feedback.comparison import Comparison, compare
+from trajsig_ros.feedback.quality import Quality
+from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
+from trajsig_ros.io.tables import write_csv
+from trajsig_ros.trajectory.types import Trajectory
+
+
+def motion(seconds, rate, seed, rest=0.0):
+    """A wandering path at about 0.3 m/s; each seed has its own timing, drift and noise."""
+    random = np.random.default_rng(seed)
+    times = np.arange(-rest, seconds + rest, 1 / rate)
+    clock = times.clip(0, seconds)
+    clock = clock + random.uniform(-0.02, 0.02) * seconds * np.sin(np.pi * clock / seconds)
+    xyz = 0.3 * np.sin(clock[:, None] * [0.5, 0.81, 1.13] + [0, 1, 2])
+    xyz += 0.01 * np.sin(clock[:, None] * random.uniform(0.2, 0.5, 3))
+    return Trajectory.of_point(times + rest, xyz + random.normal(0, 5e-4, xyz.shape))
+
+
+def live():
+    demonstrations = [motion(10, 100, seed) for seed in range(5)]
+    samples = list(motion(10, 1000, 9, rest=1.5).samples())
+    for ignore in "nothing", "position", "pose", "size":
+        reference = build_reference(demonstrations, ReferenceSettings(ignore=ignore))
+        compare(reference, demonstrations[0])
+        stage, costs, trials = Quality(reference), [], 0
+        for sample in samples:
+            start = time.process_time()
+            results = stage.step(sample)
+            costs.append(time.process_time() - start)
+            trials += any(isinstance(result, Comparison) for result in results)
+        print(
+            f"live, ignoring {ignore}: {len(costs) / sum(costs):,.0f} samples/s, p99 "
+            f"{np.quantile(costs, 0.99) * 1e3:.2f} ms, most {max(costs) * 1e3:.0f} ms, "
+            f"{trials} trial"
+        )
+
+
+def whole(seconds):
+    from dtaidistance import dtw_ndim
+    from tslearn.metrics import dtw_path
+
+    demonstrations, trial = (
+        [motion(seconds, 100, seed) for seed in range(5)],
+        motion(seconds, 100, 9),
+    )
+    reference = build_reference(demonstrations)
+    pair = demonstrations[0].positions[:, 0], trial.positions[:, 0]
+    best = race(
+        {
+            "build from 5": lambda: build_reference(demonstrations),
+            "compare": lambda: compare(reference, trial),
+            "tslearn, path only": lambda: dtw_path(*pair),
+            "dtaidistance, path only": lambda: dtw_ndim.warping_path(*pair, use_c=True),
+        },
+        rounds=2,
+    )
+    print(f"{seconds} s at 100 Hz:", ", ".join(f"{k} {v * 1e3:.1f} ms" for k, v in best.items()))
+
+
+def command(seconds):
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{seed}.csv") for seed in range(2)]
+        for seed, file in enumerate(files):
+            write_csv(file, motion(seconds, 100, seed))
+        words = ["-m", "trajsig_ros.cli", "compare", files[0], "--reference", files[1]]
+        process = subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True)
+        said = process.stdout.read().split(": ", 1)[1].splitlines()
+        usage = os.wait4(process.pid, 0)[2]
+    print(
+        f"trajsig compare, two recordings of {seconds} s: {usage.ru_utime + usage.ru_stime:.1f} s "
+        f"of CPU, {usage.ru_maxrss / 1024:.0f} MB; {said[0]}, {said[1].strip()}"
+    )
+
+
+if __name__ == "__main__":
+    # A child starts with this process's peak memory, so the commands go first.
+    for seconds in 10, 600:
+        command(seconds)
+    live()
+    for seconds in 10, 60:
+        whole(seconds)
