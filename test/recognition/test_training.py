@@ -12,8 +12,7 @@ from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import TrainingSettings, train
 from trajsig_ros.simulation.person import DIGITS, Person
-from trajsig_ros.trajectory.preprocessing import Preprocessing
-from trajsig_ros.trajectory.recording import Recording, Segment, cut_gestures, with_labels
+from trajsig_ros.trajectory.recording import Recording, Segment, with_labels
 from trajsig_ros.trajectory.types import Trajectory
 
 

@@ -86,7 +86,7 @@ class _Source:
         ]
 
     def _any(self, motions: Sequence[Trajectory]) -> Trajectory:
-        return motions[self._random.integers(len(motions))]
+        return motions[int(self._random.integers(len(motions)))]
 
 
 def _fit_fisher(source: _Source) -> tuple[Classifier, Ints, Floats]:
