@@ -70,6 +70,11 @@ def test_values_are_right_and_come_within_the_stated_lag(rate):
     assert max(lags[Description]) < stage.smoothing_lag + 0.3 + slack + 1 / rate
 
 
+def test_a_noisy_slow_source_is_not_taken_for_rest():
+    _, descriptions = streamed(two_helices(30, 6.0, noise=0.01).samples())
+    assert np.mean([one.speed[0] > 0 for one in descriptions]) > 0.9
+
+
 def test_a_long_gap_is_not_bridged_and_the_other_point_goes_on():
     raw = two_helices(30, 4.0)
     raw.positions[40:80, 1] = np.nan

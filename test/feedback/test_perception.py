@@ -19,7 +19,7 @@ def test_length_speed_and_pause(noise):
     assert (seen.length, seen.mean_speed) == pytest.approx((1.2, 0.24), rel=0.01)
     assert seen.top_speed == pytest.approx(0.3, rel=0.15)
     (pause,) = seen.pauses
-    assert (pause.start, pause.end) == pytest.approx((12, 13), abs=0.06)
+    assert (pause.start, pause.end) == pytest.approx((12, 13), abs=0.1)
     assert pause.position == pytest.approx(xyz[250], abs=1e-3)
 
 

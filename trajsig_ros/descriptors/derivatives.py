@@ -11,8 +11,8 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import vectorised
 
-# The polynomial is of degree 6. Where that drowns in noise, a cubic may still tell a bend.
-TERMS, FEWER_TERMS = 7, 4
+# The polynomial is of degree 6. Where that drowns in noise, a cubic or a parabola may still tell.
+TERMS, FEWER_TERMS = 7, (4, 3)
 # Samples on each side in the narrowest and the widest window. A wide one is thinned to MOST_FITTED.
 LEAST_REACH, MOST_REACH = 4, 4096
 MOST_FITTED = 257
@@ -89,9 +89,10 @@ def _fit_rows(
                 break
             fit, wider, reached = wider, fit, reach
         _invariants(fit, SIGNIFICANCE * least, result[row - start])
-        if result[row - start, 0] == 0 < result[row - start, 4]:
-            residual = _fit(parameter, xyz, row, reached, FEWER_TERMS, work, fit)
-            _invariants(fit, SIGNIFICANCE * max(least, residual), result[row - start])
+        for terms in FEWER_TERMS:
+            if result[row - start, 0] == 0:
+                residual = _fit(parameter, xyz, row, reached, terms, work, fit)
+                _invariants(fit, SIGNIFICANCE * max(least, residual), result[row - start])
         first, last = _window(row, reached, len(xyz))
         result[row - start, 4] /= max(parameter[last] - parameter[first], 1e-300) / 2
     return result

@@ -156,12 +156,14 @@ def _symmetries(times: Floats, shape: Floats) -> list[Symmetry]:
         energy = np.maximum((before**2 + after**2).sum(axis=1) / 2, 0.01).cumsum()
         for kind, parity in PARITIES.items():
             mismatch = ((before * parity - after) ** 2).sum(axis=1).cumsum() / energy
-            arm = int(np.flatnonzero(mismatch < SYMMETRY_TOLERANCE**2).max(initial=0))
+            # Length alone would favour a centre that is a little off, towards the longer side.
+            merit = np.arange(len(mismatch)) * (1 - mismatch / SYMMETRY_TOLERANCE**2)
+            arm = int(merit.argmax())
             if arm >= LEAST_ARM:
-                found.append((-arm, round(mismatch[arm], 4), centre, kind))
+                found.append((round(merit[arm], 2), arm, centre, kind))
     taken, symmetries = np.zeros(len(shape), bool), []
-    for minus_arm, _, centre, kind in sorted(found, key=lambda one: one[:2]):
-        first, last = centre // 2 + minus_arm, (centre + 1) // 2 - minus_arm
+    for _, arm, centre, kind in sorted(found, key=lambda one: -one[0]):
+        first, last = centre // 2 - arm, (centre + 1) // 2 + arm
         if not taken[first:last].any():
             taken[first:last] = True
             middle = (times[centre // 2] + times[(centre + 1) // 2]) / 2

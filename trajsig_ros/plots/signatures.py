@@ -66,7 +66,7 @@ def plot_signature(
         for symmetry in perception.symmetries:
             axes.axvline(symmetry.centre, color=COLOURS[2], linestyle=":", label="symmetry")
         axes.tick_params(labelbottom=column == 3)
-    axes.set_xlabel("time (s); pauses grey, centres of symmetry dotted")
+    axes.set_xlabel("time (s)\npauses grey, centres of symmetry dotted")
     for column in (0, 2):
         axes = area.add_subplot(grid[column : column + 2, 2])
         axes.plot(values[:, column], values[:, column + 1], ".-", color=COLOURS[0], linewidth=0.6)
