@@ -9,7 +9,7 @@ from trajsig_ros.tracking.colour import Target, parse_targets
 
 def test_back_projection_agrees_with_opencv():
     random = np.random.default_rng(0)
-    image = random.integers(0, 256, (60, 80, 3), np.uint8)
+    image = random.integers(0, 256, (60, 81, 3), np.uint8)[:, :-1]
     image.flags.writeable = False
     (target,) = parse_targets(["red"])
     hsv = cv2.cvtColor(image, cv2.COLOR_BGR2HSV)
@@ -51,6 +51,7 @@ def test_names():
     [
         (["white"], "not a colour name .red, orange"),
         (["0-360,0-100,0-100"], "hue is 0 to 179"),
+        (["0-179,0-30,200-255"], "no hue"),
         (["red", "red"], "share a name"),
         (["2=red"], "name is like"),
         ([], "between 1 and 8"),

@@ -149,6 +149,32 @@ def test_a_marker_that_is_shown_later_takes_over_from_a_still_object():
     assert errors(scene)[20:].max() < 0.002
 
 
+def test_a_box_that_was_once_moved_gives_way_to_a_ball():
+    def scene(draw, frame, _):
+        draw((-0.3 + min(frame, 3) / 50, 0.3, 1.2), 0.04, square=True)
+        if frame >= 10:
+            draw(path(frame))
+
+    assert (
+        errors(scene, rate=10, frames=range(80), truth=[path(k) for k in range(80)])[-15:].max()
+        < 0.002
+    )
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 300), (300, 3), (9, 9), (120, 160)])
+def test_random_images_of_any_size_give_a_sample_each(size):
+    random = np.random.default_rng(0)
+    tracker = RgbdTracker(RgbdSettings(colors=("red", "skin")), Camera(0, 0, K))
+
+    def pair(frame):
+        coarse = random.integers(0, 256, (*random.integers(1, 60, 2), 3), np.uint8)
+        coarse[..., 2] |= np.uint8(frame % 3 * 96)
+        image = cv2.resize(coarse, size[::-1], interpolation=frame % 2)
+        return ImagePair((frame / 30,) * 2, (image, random.normal(1, 1, size).astype(np.float32)))
+
+    assert len(list(run_stage(tracker, map(pair, range(60))))) == 60
+
+
 @pytest.mark.parametrize("offset", [0.0, 0.03, 0.07])
 def test_crossing_a_twin_gives_a_short_gap_at_worst(offset):
     def scene(draw, frame, _):

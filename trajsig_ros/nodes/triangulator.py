@@ -13,7 +13,7 @@ from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.nodes.transforms import FrameSettings
 from trajsig_ros.tracking.calibration import Calibration
 from trajsig_ros.tracking.options import PairSettings
-from trajsig_ros.tracking.trackers import warm_up
+from trajsig_ros.tracking.rays import warm_up
 from trajsig_ros.tracking.triangulation import PixelPairs, Triangulated, Triangulator
 
 # Pixels may be a little quicker to arrive than the first CameraInfo.

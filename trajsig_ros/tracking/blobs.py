@@ -13,15 +13,15 @@ from trajsig_ros.tracking.colour import Target
 from trajsig_ros.tracking.images import Pixels
 
 # Sizes are in pixels. A patch is thinned, but not below this half size or this marker's radius;
-# and a survey to this height.
+# and a survey to about this many.
 PATCH_REACH = 48
 ROUND_RADIUS = 10
-SURVEY_ROWS = 120
+SURVEY_PIXELS = 19_000
 MAX_SEEDS = 12
 MIN_AREA = 9.0
 MIN_ROUND_RADIUS = 4.0
 MIN_LIKELIHOOD = 0.3
-# A region with an edge softer than the first is a tint on something, not an object.
+# Of an edge: below the first, it is a tint on something; below the second, blurred by motion.
 MIN_STEEPNESS = 0.15
 SMEARED = 0.5
 # How much of a round marker's rim must show for its centre to be known, and for its size too.
@@ -83,9 +83,8 @@ class Blob(NamedTuple):
     def merit(self) -> float:
         """Markers are vivid, crisp, more than a speck, and often round."""
         size = math.sqrt(min(self.area / 80, 1)) * min(self.area, 5000) ** 0.1
-        return (
-            self.look.vividness * min(self.steepness / 0.4, 1) * size * (1.3 if self.shape else 1)
-        )
+        crisp = min(self.steepness / 0.4, 1)
+        return self.look.vividness * crisp * size * (1.3 if self.shape else 1)
 
     def covers(self, x: float, y: float, margin: float = 0.0) -> bool:
         """Whether a pixel is within the box."""
@@ -112,7 +111,7 @@ class Seed(NamedTuple):
 def survey(image: Pixels, target: Target, phase: int) -> Iterator[Seed]:
     """Places with the target's colour, best first. The grid moves with `phase`, to miss nothing."""
     height, width = image.shape[:2]
-    step = max(min(height, width) // SURVEY_ROWS, 1)
+    step = max(math.isqrt(height * width // SURVEY_PIXELS), 1)
     left, top = phase % step, phase // step % step
     limits = (0.0, 90.0, float(target.palest), *map(float, target.values))
     area = (left, top, width, height, step)
@@ -158,10 +157,50 @@ def find(
     With the `shape` that a round marker last had, it is also found when partly hidden, or when
     it has run together with the blobs to `avoid`. `strict` allows less variation in its colour.
     """
+    region = _settle(image, target, _limits(target, look, strict), centre, window, margin, shape)
+    if region is None:
+        return None
+    patch, weights, mask, members, box, cut = region
+    left, top, _, _, step = cut
+    seen = Look(*camshift.mean_colour(patch, weights, members, look.hue))
+    radius = step * math.sqrt(len(members) / math.pi)
+    if seen.likelihood < MIN_LIKELIHOOD or not (traced := _trace(image, cut, mask, radius)):
+        return None
+    edge, steepness, area, x, y = traced
+    if steepness < MIN_STEEPNESS or area < MIN_AREA:
+        return None
+    for other in avoid if shape else ():
+        edge[[other.touches(u, v) for u, v in edge[:, :2].tolist()], 2:] = 0
+    fitted = _fit_whole(edge, x, y, area, 0.87 if shape else 0.75)
+    if shape and not fitted:
+        # Covering a marker makes it smaller. If it has grown, it has changed its shape, or run
+        # together with something that must not change its look.
+        growth = area / (math.pi * shape[0] ** 2)
+        seen = look if growth > 1.1 else seen
+        # A smear has no rim to speak of, and its centroid is the better guide.
+        if avoid or steepness > SMEARED or growth < 0.85:
+            fitted = _fit_part(edge, centre, shape, 0.7 if growth > 1.1 and not avoid else MIN_RIM)
+    if not fitted:
+        return Blob(x, y, area, box, seen, steepness, (), 1.0, mask, (left, top), step)
+    x, y, radius, *oval = fitted[0].tolist()
+    bounds, shape = (x - radius, y - radius, x + radius, y + radius), (radius, *oval)
+    area = math.pi * radius**2
+    return Blob(x, y, area, bounds, seen, steepness, shape, fitted[1], mask, (left, top), step)
+
+
+def _settle(
+    image: Pixels,
+    target: Target,
+    limits: tuple[float, ...],
+    centre: tuple[float, float],
+    window: tuple[float, float],
+    margin: float,
+    shape: tuple[float, ...],
+) -> tuple[Pixels, Pixels, Pixels, Pixels, Box, tuple[int, ...]] | None:
+    """Mean shift, in a patch that grows until the region fits. See `camshift` for the results."""
     height, width = image.shape[:2]
     (x, y), (across, down) = centre, window
     reach_x, reach_y = across + margin, down + margin
-    limits = _limits(target, look, strict)
     for attempt in range(4):
         step = max(int(math.sqrt(reach_x * reach_y) / PATCH_REACH), 1)
         if shape:
@@ -191,30 +230,7 @@ def find(
             x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
             across, down = (box[2] - box[0]) / 2, (box[3] - box[1]) / 2
         reach_x, reach_y = 1.7 * reach_x, 1.7 * reach_y
-    seen = Look(*camshift.mean_colour(patch, weights, members, look.hue))
-    radius = step * math.sqrt(len(members) / math.pi)
-    if seen.likelihood < MIN_LIKELIHOOD or not (traced := _trace(image, cut, mask, radius)):
-        return None
-    edge, steepness, area, x, y = traced
-    if steepness < MIN_STEEPNESS or area < MIN_AREA:
-        return None
-    for other in avoid if shape else ():
-        edge[[other.touches(u, v) for u, v in edge[:, :2].tolist()], 2:] = 0
-    fitted = _fit_whole(edge, x, y, area, 0.87 if shape else 0.75)
-    if shape and not fitted:
-        # Covering a marker makes it smaller. If it has grown, it has changed its shape, or run
-        # together with something that must not change its look.
-        growth = area / (math.pi * shape[0] ** 2)
-        seen = look if growth > 1.1 else seen
-        # A smear has no rim to speak of, and its centroid is the better guide.
-        if avoid or steepness > SMEARED or growth < 0.85:
-            fitted = _fit_part(edge, centre, shape, 0.7 if growth > 1.1 and not avoid else MIN_RIM)
-    if not fitted:
-        return Blob(x, y, area, box, seen, steepness, (), 1.0, mask, (left, top), step)
-    x, y, radius, *oval = fitted[0].tolist()
-    bounds, shape = (x - radius, y - radius, x + radius, y + radius), (radius, *oval)
-    area = math.pi * radius**2
-    return Blob(x, y, area, bounds, seen, steepness, shape, fitted[1], mask, (left, top), step)
+    return patch, weights, mask, members, box, cut
 
 
 def _limits(target: Target, look: Look, strict: bool) -> tuple[float, ...]:

@@ -86,6 +86,8 @@ class Target:
                 f"no HSV range runs from {tuple(low)} to {tuple(high)}; hue is 0 to 179, and "
                 "saturation and value rise within 0 to 255"
             )
+        if high[1] < 40 or high[2] < DARKEST:
+            raise TrajsigError("white, grey and black have no hue; use a coloured marker")
         span = high[0] - low[0] if high[0] >= low[0] else high[0] + HUES - low[0]
         likelihood = np.zeros((HUES, SATURATIONS))
         likelihood[(np.arange(HUES) - low[0]) % HUES <= span, low[1] : high[1] + 1] = 255

@@ -20,8 +20,10 @@ Choice = tuple[Track, ...]
 # as long as it has never moved.
 SURVEY_EVERY = 15
 UNPROVEN_SURVEY_EVERY = 3
-# A rival has this share of the marker's merit, and one with so many times as much is the marker.
+# Merit, as a multiple of the marker's: of a rival; and of one that takes over by moving, from a
+# marker that has long been at rest or from any.
 RIVAL = 0.5
+BETTER = 1.15
 FAR_BETTER = 3.0
 # Seconds: the longest wait for one of several candidates to move; how long an object that is
 # unlike the lost marker must stay in view to be taken for it; when any moving one will do.
@@ -99,7 +101,7 @@ class MarkerFinder(Generic[Fix]):
     def _choose(self, options: list[Choice], stamp: float) -> None:
         if not self.choice:
             self._choose_first(options, stamp)
-        elif better := [option for option in options if self._takes_over(option)]:
+        elif better := [option for option in options if self._takes_over(option, stamp)]:
             self._take(max(better, key=_merit))
         elif self.choice not in options:
             heirs = [option for option in options if self._may_succeed(option, stamp)]
@@ -123,14 +125,17 @@ class MarkerFinder(Generic[Fix]):
         rivalled = any(_merit((other,)) >= RIVAL * _merit(self.choice) for other in others)
         self.undecided = rivalled and stamp - self._start <= DECISION_TIME
 
-    def _takes_over(self, option: Choice) -> bool:
+    def _takes_over(self, option: Choice, stamp: float) -> bool:
         """Markers move, and rooms do not. A face gives way to a marker of a truer colour."""
         if option == self.choice or _travel(option) < MOVED:
             return False
         if _travel(self.choice) <= STIRRED and not any(track.ruled_out for track in option):
             return _merit(option) >= RIVAL * _merit(self.choice)
         truer = _likelihood(option) > TRUER * _likelihood(self.choice)
-        return not self._near and (truer or _merit(option) > FAR_BETTER * _merit(self.choice))
+        # Furniture is moved once in a while, and then rests again.
+        rested = all(stamp - track.last_moved > AMNESTY for track in self.choice)
+        better = _merit(option) > (BETTER if rested else FAR_BETTER) * _merit(self.choice)
+        return not self._near and (truer or better)
 
     def _may_succeed(self, option: Choice, stamp: float) -> bool:
         """Whether this can be the lost marker."""

@@ -86,3 +86,8 @@ def triangulate(left: Floats, right: Floats, pixels: tuple[float, ...]) -> tuple
     )
     squared = _squared_error(left, point, x0, y0) + _squared_error(right, point, x1, y1)
     return point, np.sqrt(squared / 2)
+
+
+def warm_up() -> None:
+    """Compile or load these functions."""
+    triangulate(np.ones(ROTATION + 9), np.ones(ROTATION + 9), (0.0,) * 4)

@@ -72,7 +72,7 @@ class ColourTracker(Generic[Result]):
             camera.check_size(image.shape[1], image.shape[0])
         results = self.finish() if pair.stamps[0] <= self._newest else []
         self._newest = pair.stamps[0]
-        images = [_read_only(image) for image in pair.images[: self.views]]
+        images = [_uniform(image) for image in pair.images[: self.views]]
         moment = _Moment(pair.stamps, pair.frames[0])
         done = self.markers.step(
             moment, pair.stamps[0], images, lambda blobs: self._measure(pair, blobs)
@@ -169,20 +169,19 @@ class RgbdTracker(ColourTracker[Sample]):
 
 def warm_up() -> None:
     """Compile or load the inner loops, so that the first frames do not wait for that."""
-    camera = Camera(0, 0, np.eye(3))
-    rays.triangulate(camera.packed, camera.packed, (0.0,) * 4)
-    tracker = RgbdTracker(RgbdSettings(), camera)
-    image = np.zeros((40, 40, 4), np.uint8)
+    rays.warm_up()
+    tracker = RgbdTracker(RgbdSettings(), Camera(0, 0, np.eye(3)))
+    image = np.zeros((40, 40, 3), np.uint8)
     cv2.circle(image, (20, 20), 10, (0, 0, 255), -1)
-    for stamp, colour in enumerate([image[..., :3].copy(), image[..., :3]]):
-        tracker.step(ImagePair((stamp, stamp), (colour, image[..., 2])))
+    for stamp in (0.0, 0.1):
+        tracker.step(ImagePair((stamp, stamp), (image, image[..., 2])))
         image[:, 22:] = 0
 
 
-def _read_only(image: Pixels) -> Pixels:
-    """Numba would compile a second time for writable arrays."""
+def _uniform(image: Pixels) -> Pixels:
+    """Read-only and strided, by leaving out the last column, so that numba compiles only once."""
     if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
         raise TrajsigError(f"a colour image is (height, width, 3) bytes, not {image.shape}")
-    view = image.view()
+    view = image[:, :-1]
     view.flags.writeable = False
     return view

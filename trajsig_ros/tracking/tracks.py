@@ -48,7 +48,8 @@ class Track:
     def __init__(self, blob: Blob, stamp: float, size: tuple[int, int], limb: bool) -> None:
         self.blob = blob
         self.sighting = hand_of(blob, None, size) if limb else blob
-        self.born = self.seen = self.present = stamp
+        # It is `present` also while it is covered or joined by something, and so not `seen`.
+        self.born = self.seen = self.present = self.last_moved = stamp
         self.shape, self.area, self.merit = blob.shape, blob.area, blob.merit
         self.velocity = (0.0, 0.0)
         self.moving = True
@@ -72,16 +73,16 @@ class Track:
         at: tuple[float, float] | None = None,
         avoid: Sequence[Blob] = (),
     ) -> Blob | None:
+        """This object in a new image, near where it is expected or else `at` another place."""
         blob, (x, y) = self.blob, self.expected(stamp)
         margin = 7 + 0.3 * blob.radius + 0.25 * math.hypot(x - blob.x, y - blob.y)
         where = (at or (x, y), half_sizes(blob), margin, self.shape)
         found = find(image, target, blob.look, *where, avoid)
         # It may have run together with something of a slightly different colour.
-        merged = self.shape and found and found.look is blob.look
-        if merged and (
-            alone := self._if_whole(find(image, target, blob.look, *where, strict=True))
-        ):
-            return alone._replace(look=blob.look)
+        if found and found.look is blob.look:
+            alone = self._if_whole(find(image, target, blob.look, *where, strict=True))
+            if alone:
+                return alone._replace(look=blob.look)
         # Or the light has changed its colour.
         if self.shape and not found and stamp - self.seen <= COAST:
             any_tint = blob.look._replace(spread=10.0, saturation=blob.look.saturation / 2)
@@ -117,27 +118,25 @@ class Track:
         return distance + 2 * abs(math.log(blob.area / self.area))
 
     def update(self, blob: Blob, stamp: float) -> None:
-        self.travel = max(self.travel, math.hypot(*_shift(self._first_box, blob.box)) / self._width)
+        self.sighting = hand_of(blob, self.sighting, self._size) if self._limb else blob
+        away = math.hypot(*_shift(self._first_box, blob.box))
+        if self._limb:
+            # An arm moves at one end only.
+            away = math.dist(self.birthplace, self.sighting[:2])
+        self.travel = max(self.travel, away / self._width)
         if (elapsed := stamp - self.seen) > 0:
             shift = _shift(self.blob.box, blob.box) if elapsed <= 2 * COAST else (0.0, 0.0)
             self.velocity = shift[0] / elapsed, shift[1] / elapsed
-            jitter = 0.0 if blob.shape else blob.step
-            self.moving = math.hypot(*shift) > jitter + LOW_SPEED * self._width * elapsed
-            self.moving &= (
-                self.travel > STIRRED or stamp - self.born < 2 * COAST or not self.bystander
-            )
-        if self._limb:
-            # An arm moves at one end only.
-            self.travel = max(
-                self.travel, math.dist(self.birthplace, self.sighting[:2]) / self._width
-            )
+            least = LOW_SPEED * self._width * elapsed + (0 if blob.shape else blob.step)
+            furniture = self.bystander and self.travel <= STIRRED and stamp - self.born > 2 * COAST
+            self.moving = math.hypot(*shift) > least and not furniture
+            self.last_moved = stamp if self.moving else self.last_moved
         if blob.shape:
             self.shape, self._last_round = blob.shape, stamp
         elif stamp - self._last_round > 2 * COAST:
             self.shape = ()
         self.area = blob.area if blob.shape else 0.7 * self.area + 0.3 * blob.area
         self.merit += 0.1 * (blob.merit - self.merit)
-        self.sighting = hand_of(blob, self.sighting, self._size) if self._limb else blob
         self.blob, self.seen, self.present = blob, stamp, stamp
 
 
@@ -162,20 +161,14 @@ class Tracks:
         for track in self.all:
             unsettled = track.moving or not track.bystander
             active = everything or (unsettled and stamp - track.seen <= COAST)
-            if track.seen < stamp and (
-                track is self.marker or (active and self._matters(track.blob.look))
-            ):
+            if track is self.marker or (active and self._matters(track.blob.look)):
                 self._follow(track, image, stamp)
 
     def check_rivals(self, image: Pixels, stamp: float) -> None:
         """While the marker is lost, an object like it that starts to move must not seem new."""
+        least = self.marker.merit / 2 if self.marker else math.inf
         for track in self.all:
-            if (
-                self.marker
-                and track.seen < stamp
-                and track.bystander
-                and track.merit > self.marker.merit / 2
-            ):
+            if track.seen < stamp and track.bystander and track.merit > least:
                 self._follow(track, image, stamp)
 
     def discover(self, image: Pixels, stamp: float) -> None:
@@ -283,6 +276,7 @@ class Tracks:
 
 
 def _holds(track: Track, seed: Seed, stamp: float) -> bool:
+    """Whether the seed lies on this track's object, and needs no closer look."""
     look = track.blob.look
     return (
         (track.seen == stamp or (track.bystander and not track.moving))
