@@ -80,6 +80,19 @@ def test_a_bag_is_read_whole_and_after_a_crash_as_far_as_it_goes(tmp_path, caplo
     assert contents(tmp_path) == before
 
 
+def test_a_ros1_bag_that_was_written_out_of_order_is_read_in_order(tmp_path):
+    store, name = get_typestore(Stores.ROS1_NOETIC), "geometry_msgs/msg/Point"
+    writer = rosbag1.Writer(tmp_path / "b.bag")
+    writer.chunk_threshold = 300
+    with writer:
+        connection = writer.add_connection("/p", name, typestore=store)
+        for time in np.random.default_rng(0).permutation(50).tolist():
+            writer.write(
+                connection, time, store.serialize_ros1(store.types[name](time, 0, 0), name)
+            )
+    assert read_trajectory(tmp_path / "b.bag").positions[:, 0, 0].tolist() == list(range(50))
+
+
 def test_messages_that_a_crash_left_in_the_journal_are_read(tmp_path, caplog):
     path, file = recorded(tmp_path, "SQLITE3")
     with closing(sqlite3.connect(file)) as recorder:

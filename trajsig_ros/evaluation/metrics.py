@@ -41,7 +41,7 @@ class Matching:
     @property
     def delays(self) -> list[float]:
         """From each gesture's action time, or else its end, to the decision."""
-        return [event.stamp - due(segment) for segment, event in self.hits]
+        return [event.stamp - segment.due for segment, event in self.hits]
 
     @property
     def mistakes(self) -> tuple[Segment | Event, ...]:
@@ -54,10 +54,6 @@ class Matching:
             tuple(event for event in self.false_alarms if event.label == label),
             self.duration,
         )
-
-
-def due(segment: Segment) -> float:
-    return segment.end if segment.action is None else segment.action
 
 
 def fits(segment: Segment, event: Event) -> bool:
@@ -81,9 +77,9 @@ def match_events(
     stamps = [event.stamp for event in ordered]
     free = dict(enumerate(ordered))
     hits, misses = [], []
-    for segment in sorted(wanted, key=due):
-        first = bisect_left(stamps, min(segment.start, due(segment) - EARLY))
-        for index in range(first, bisect_right(stamps, due(segment) + LATE)):
+    for segment in sorted(wanted, key=lambda segment: segment.due):
+        first = bisect_left(stamps, min(segment.start, segment.due - EARLY))
+        for index in range(first, bisect_right(stamps, segment.due + LATE)):
             if index in free and free[index].label == segment.label and fits(segment, free[index]):
                 hits.append((segment, free.pop(index)))
                 break

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from trajsig_ros.evaluation.metrics import due, fits
+from trajsig_ros.evaluation.metrics import fits
 from trajsig_ros.evaluation.results import ModelResults
 from trajsig_ros.evaluation.summary import details, summarize
 from trajsig_ros.evaluation.wording import FIGURES, figure_text
@@ -101,7 +101,7 @@ def _event_rows(results: ModelResults) -> Iterator[tuple[Any, ...]]:
             ("miss", s.label, s.start, s.end, None, None, None) for s in matching.misses
         ]
         for segment, e in [*matching.hits, *((None, event) for event in matching.false_alarms)]:
-            outcome, delay = ("hit", e.stamp - due(segment)) if segment else ("false alarm", None)
+            outcome, delay = ("hit", e.stamp - segment.due) if segment else ("false alarm", None)
             rows.append((outcome, e.label, e.start, e.end, e.stamp, e.confidence, delay))
         yield from ((stream.name, *row) for row in sorted(rows, key=lambda row: row[2]))
 

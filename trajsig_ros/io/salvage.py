@@ -77,7 +77,7 @@ def scan_ros1(path: Path) -> Iterator[Record]:
     channels: dict[int, Channel] = {}
     with path.open("rb") as file:
         file.readline(16)
-        for header, body in _ros1_records(file):
+        for header, body in ros1_records(file):
             if header.get_uint8("op") == RecordType.CONNECTION:
                 details = Header.read(BytesIO(struct.pack("<I", len(body)) + body))
                 channels[header.get_uint32("conn")] = Channel(
@@ -89,14 +89,14 @@ def scan_ros1(path: Path) -> Iterator[Record]:
                 yield channels[header.get_uint32("conn")], header.get_time("time"), body
 
 
-def _ros1_records(file: BinaryIO) -> Iterator[tuple[Header, bytes]]:
+def ros1_records(file: BinaryIO) -> Iterator[tuple[Header, bytes]]:
     while length := file.read(4):
         header = Header.read(BytesIO(length + _exactly(file, int.from_bytes(length, "little"))))
         size = _number(file, "<I")
         if header.get_uint8("op") == RecordType.CHUNK:
             # The recorder fills in a chunk's size when it closes the chunk.
             size = size or MAX_RECORD_BYTES >> 3
-            yield from _ros1_records(_unpacked(file, size, header.get_string("compression")))
+            yield from ros1_records(_unpacked(file, size, header.get_string("compression")))
         else:
             yield header, _exactly(file, size)
 

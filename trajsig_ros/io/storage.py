@@ -1,5 +1,6 @@
 """The files of a bag, as serialised messages. Reading never changes them."""
 
+import heapq
 import logging
 import re
 import shutil
@@ -7,6 +8,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, suppress
+from io import BytesIO
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +21,7 @@ from trajsig_ros.io.salvage import (
     MAX_RECORD_BYTES,
     Channel,
     Record,
+    ros1_records,
     scan_mcap,
     scan_ros1,
     scan_sqlite,
@@ -119,7 +123,7 @@ class StorageFile:
         return Path(self._resources.enter_context(TemporaryDirectory(prefix="trajsig-")))
 
     def _open_index(self) -> None:
-        reader: Any = (rosbag1 if self.ros1 else rosbag2).Reader(self._source)
+        reader: Any = (_ChunkwiseReader if self.ros1 else rosbag2.Reader)(self._source)
         self._resources.enter_context(reader)
         for connection in reader.connections:
             self.counts[_channel(connection)] += connection.msgcount
@@ -149,6 +153,43 @@ class StorageFile:
         # The scan ends where the damage begins; the callers report what that cost.
         with suppress(Exception):
             yield from _SCANS[self._kind](self._source)
+
+
+class _ChunkwiseReader(rosbag1.Reader):
+    """Goes by the index of chunks. That of messages would take memory for each one in the bag."""
+
+    def read_index_data(self, pos: int, indexes: Any) -> None:
+        pass
+
+    def open(self) -> None:
+        super().open()
+        counts: Counter[int] = Counter()
+        for info in self.chunk_infos:
+            counts.update(info.connection_counts)
+        self.connections = [item._replace(msgcount=counts[item.id]) for item in self.connections]
+
+    def messages(self, connections: Any = (), start: Any = None, stop: Any = None) -> Any:
+        wanted = {connection.id: connection for connection in connections}
+        chunks = [
+            self._messages_of(info, wanted)
+            for info in self.chunk_infos
+            if wanted.keys() & info.connection_counts
+        ]
+        return (message for message in heapq.merge(*chunks, key=itemgetter(1)) if message[0])
+
+    def _messages_of(self, info: Any, wanted: dict[int, Any]) -> Iterator[tuple[Any, int, bytes]]:
+        # This placeholder keeps the chunk unread until the merge has come to its time.
+        yield None, info.start_time, b""
+        assert self.bio
+        chunk = self.chunks[info.pos]
+        self.bio.seek(chunk.datapos)
+        records = ros1_records(BytesIO(chunk.decompressor(self.bio.read(chunk.datasize))))
+        messages = [
+            (wanted[key], header.get_time("time"), data)
+            for header, data in records
+            if "time" in header and (key := header.get_uint32("conn")) in wanted
+        ]
+        yield from sorted(messages, key=itemgetter(1))
 
 
 def _channel(connection: Any) -> Channel:
