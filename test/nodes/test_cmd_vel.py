@@ -15,7 +15,10 @@ def test_each_motion_ends_by_time_out_by_lost_input_and_by_ctrl_c(ros):
     commands = ros.collect(Twist, "cmd_vel")
     rules = ("-r", f"__ns:={ros.namespace}")
     hand = sample_message(Sample(100.0, np.zeros((1, 3))))
-    points, gestures = ros.publisher(msg.Sample, "points", 0), ros.publisher(msg.Gesture, "gestures", 0)
+    points, gestures = (
+        ros.publisher(msg.Sample, "points", 0),
+        ros.publisher(msg.Gesture, "gestures", 0),
+    )
     tracking = ros.node.create_timer(0.03, lambda: points.publish(hand))
 
     def drive():

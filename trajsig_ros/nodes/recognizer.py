@@ -22,7 +22,6 @@ from trajsig_ros.recognition.teaching import TeachingSettings
 from trajsig_ros.recognition.training import TrainingSettings
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.preprocessing import Preprocessing
-from trajsig_ros.trajectory.recording import BACKGROUND_LABEL
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,7 @@ class RecognizerNode(TrajsigNode):
         self._frame = ""
         self._guess: Guess | None = None
         self._events = 0
+        self._failure = ""
         self._worker = ThreadPoolExecutor(1)
         self._training: tuple[Retraining, Future[Recognizer]] | None = None
         self.every(2 * TICK_SECONDS, self._use_trained)
@@ -94,7 +94,9 @@ class RecognizerNode(TrajsigNode):
 
     def status(self) -> Mapping[str, object]:
         recognizer = self._repertoire.taught or self._repertoire.loaded
-        if not recognizer and not self._training and not self._teacher.busy:
+        if self._failure:
+            self.health.warn("model", self._failure)
+        elif not recognizer and not self._training and not self._teacher.busy:
             self.health.warn("model", "no gestures yet: set `model`, or run `trajsig teach LABEL`")
         return {
             "labels": ", ".join(self._repertoire.labels),
@@ -159,8 +161,9 @@ class RecognizerNode(TrajsigNode):
     def _retrain(self) -> None:
         """Start training on the examples as they are now. The old model serves until it ends."""
         self._stop_training()
+        self._failure = ""
         loaded = self._repertoire.loaded
-        if not self._examples or not set(self._examples.files()) - {BACKGROUND_LABEL}:
+        if not self._examples or not self._examples.has_gestures:
             self._repertoire.use(loaded, None)
             self._teacher.trained()
             return
@@ -179,8 +182,9 @@ class RecognizerNode(TrajsigNode):
             return
         result, self._training = self._training[1], None
         if error := result.exception():
-            self._teacher.trained(failure=str(error))
-            raise error
+            self._failure = str(error)
+            self._teacher.trained(failure=self._failure)
+            return
         model = result.result().model
         self._repertoire.use(self._repertoire.loaded, result.result())
         self.get_logger().info(f"taught gestures: {', '.join(model.labels)}")

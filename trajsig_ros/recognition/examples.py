@@ -5,8 +5,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.datasets import SPLITS
+from trajsig_ros.io.datasets import SPLITS, Entry, find_entries
 from trajsig_ros.io.tables import write_csv
+from trajsig_ros.trajectory.recording import BACKGROUND_LABEL
 from trajsig_ros.trajectory.types import Trajectory
 
 FORGOTTEN = ".forgotten"
@@ -20,11 +21,17 @@ class ExampleFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser().resolve()
 
+    @property
+    def has_gestures(self) -> bool:
+        return any(entry.folder_label != BACKGROUND_LABEL for entry in self._entries())
+
     def files(self) -> dict[str, list[Path]]:
         """Each label's examples, oldest first."""
-        folders = sorted(self.path.glob("[!.]*/")) if self.path.is_dir() else []
-        found = {folder.name: sorted(folder.glob("[!.]*.csv")) for folder in folders}
-        return {label: files for label, files in found.items() if files}
+        found: dict[str, list[Path]] = {}
+        for entry in sorted(self._entries(), key=lambda entry: entry.path.stat().st_mtime_ns):
+            if entry.folder_label:
+                found.setdefault(entry.folder_label, []).append(entry.path)
+        return found
 
     def folder_of(self, label: str) -> Path:
         """Where this label's examples go. Refuses a label that could lead anywhere else."""
@@ -58,6 +65,12 @@ class ExampleFolder:
             return 1
         folder.rename(attic / label)
         return len(files)
+
+    def _entries(self) -> list[Entry]:
+        try:
+            return find_entries(self.path)
+        except TrajsigError:  # Nothing has been taught yet.
+            return []
 
     def _inside(self, folder: Path) -> Path:
         if folder.resolve().parent != self.path:
