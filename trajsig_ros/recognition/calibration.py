@@ -23,24 +23,24 @@ class Calibration:
     sharpness: float
 
     @classmethod
-    def fit(cls, scores: Floats, classes: Ints, junk: Floats, slack: float) -> "Calibration":
-        """From the scores of gestures and of non-gestures that the method was not trained on.
+    def fit(cls, scores: Floats, classes: Ints, junk: float, slack: float) -> "Calibration":
+        """From the scores of gestures that the method was not trained on, and of typical junk.
 
-        The threshold lies `slack` of the way from a typical gesture to typical junk, or lower.
+        The threshold lies `slack` of the way from a typical gesture to the junk, or nearer to it.
         """
-        genuine, other = scores.max(axis=1), junk.max(axis=1)
-        typical, low = float(np.median(genuine)), float(np.median(other))
-        gap = max(typical - low, 0.1 * float(np.std([*genuine, *other])), 1e-6)
-        threshold = min(float(np.quantile(genuine, MISSED_SHARE)), typical - slack * gap)
-        margin = typical - threshold
+        genuine = scores.max(axis=1)
+        typical = float(np.median(genuine))
+        gap = max(typical - junk, 2 * float(genuine.std()), 1e-6)
+        # A few bad examples must not pull the threshold down to where anything passes.
+        margin = float(np.clip(typical - np.quantile(genuine, MISSED_SHARE), slack * gap, gap))
+        threshold = typical - margin
         candidates = [cls(threshold, margin, float(x)) for x in np.geomspace(1, 300, 40) / margin]
         # One imagined mistake keeps a handful of faultless examples from promising certainty.
         doubt = 1 / (len(classes) + 2)
 
         def loss(candidate: "Calibration") -> float:
-            right = candidate.probabilities(scores)[np.arange(len(classes)), classes].clip(
-                1e-4, 1 - 1e-9
-            )
+            right = candidate.probabilities(scores)[np.arange(len(classes)), classes]
+            right = right.clip(1e-4, 1 - 1e-9)
             return float(-np.mean((1 - doubt) * np.log(right) + doubt * np.log(1 - right)))
 
         return min(candidates, key=loss)

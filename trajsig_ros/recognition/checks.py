@@ -51,7 +51,7 @@ def _mislabelled(material: Material, trial: Trial) -> Iterator[str]:
     truth, best = material.classes[trial.rows], trial.scores.argmax(axis=1)
     own, top = trial.scores[np.arange(len(truth)), truth], trial.scores.max(axis=1)
     typical = np.median(top)
-    lead = (top - own) / max(typical - np.median(trial.junk_scores), 1e-9)
+    lead = (top - own) / max(typical - trial.junk_score, 1e-9)
     suspects = {trial.rows[i]: best[i] for i in np.argsort(-lead) if lead[i] > 0.5}
     for row, index in suspects.items():
         example = material.examples[row]

@@ -24,32 +24,30 @@ MAX_HELD_OUT = 150
 
 @dataclass(frozen=True)
 class Trial:
-    """The scores of the examples at `rows` while they were left out, and of non-gestures."""
+    """The scores of the examples at `rows` while they were left out, and that of junk."""
 
     rows: Ints
     scores: Floats
-    junk_scores: Floats
+    junk_score: float
 
 
 def fit_classifier(
     material: Material, descriptor: Descriptor, method: str
 ) -> tuple[Classifier, Trial]:
     source = _Source(material, descriptor)
-    classifier, rows, scores = (
-        _fit_fisher(source) if method == "fv-svm" else _fit_twice(source, method)
-    )
-    return classifier, Trial(rows, scores, _scores(classifier, source.junk(JUNK_COUNT)))
+    fisher = method == "fv-svm"
+    classifier, rows, scores = _fit_fisher(source) if fisher else _fit_twice(source, method)
+    junk = _scores(classifier, source.junk(JUNK_COUNT)).max(axis=1)
+    # Distances and likelihoods have no floor, so most junk scores far below any real motion.
+    return classifier, Trial(rows, scores, float(np.quantile(junk, 0.5 if fisher else 0.8)))
 
 
 class _Source:
     """Descriptions of the examples, of varied copies of them, and of non-gestures."""
 
     def __init__(self, material: Material, descriptor: Descriptor) -> None:
-        self.classes, self.groups, self._background = (
-            material.classes,
-            material.groups,
-            material.background,
-        )
+        self.classes, self.groups = material.classes, material.groups
+        self._background = material.background
         self.blocks = descriptor.blocks(len(material.preprocessing.points))
         self._describe, self._random = descriptor.describe, np.random.default_rng(0)
         self._gestures = [example.trajectory for example in material.examples]

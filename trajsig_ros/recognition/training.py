@@ -47,7 +47,7 @@ def train(
         descriptor=descriptor,
         classifier=classifier,
         calibration=Calibration.fit(
-            trial.scores, material.classes[trial.rows], trial.junk_scores, _slack(material)
+            trial.scores, material.classes[trial.rows], trial.junk_score, _slack(material)
         ),
         spotter=fit_spotter(material, descriptor),
         acts_early=any(example.segments[0].action is not None for example in material.examples),
@@ -59,4 +59,4 @@ def _slack(material: Material) -> float:
     """The more like the training set a held-out example is, the more its score flatters."""
     if material.has_people:
         return 0.5
-    return 0.58 if len(material.examples) > len(material.labels) else 0.75
+    return 0.58 if len(material.examples) > len(material.labels) else 0.82
