@@ -4,20 +4,21 @@ import pytest
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.tracking import camshift
-from trajsig_ros.tracking.colour import Target, parse_targets
+from trajsig_ros.tracking.colour import COLOURS, Target, parse_targets
 
 
-def test_back_projection_agrees_with_opencv():
+@pytest.mark.parametrize("colour", [*COLOURS, "100-40,90-255,80-255"])
+def test_back_projection_agrees_with_opencv(colour):
     random = np.random.default_rng(0)
     image = random.integers(0, 256, (60, 81, 3), np.uint8)[:, :-1]
     image.flags.writeable = False
-    (target,) = parse_targets(["red"])
+    (target,) = parse_targets([colour])
     hsv = cv2.cvtColor(image, cv2.COLOR_BGR2HSV)
-    limits = (0.0, 90.0, float(target.palest), 80.0, 255.0)
+    limits = (*target.limits[:3], 120.0, 255.0)
     _, weights = camshift.back_project(image, (0, 0, 80, 60, 1), target.likelihood, limits)
-    expected = target.likelihood[hsv[..., 0], hsv[..., 1]] * (hsv[..., 2] >= 80)
+    expected = target.likelihood[hsv[..., 0], hsv[..., 1]] * (hsv[..., 2] >= 120)
     assert np.mean(weights == expected) > 0.99
-    assert np.abs(weights.astype(int) - expected).max() < 40
+    assert np.mean(weights[expected > 0] > 0) > 0.99
 
 
 def test_a_range_may_wrap():

@@ -113,9 +113,8 @@ def survey(image: Pixels, target: Target, phase: int) -> Iterator[Seed]:
     height, width = image.shape[:2]
     step = max(math.isqrt(height * width // SURVEY_PIXELS), 1)
     left, top = phase % step, phase // step % step
-    limits = (0.0, 90.0, float(target.palest), *map(float, target.values))
     area = (left, top, width, height, step)
-    patch, weights = camshift.back_project(image, area, target.likelihood, limits)
+    patch, weights = camshift.back_project(image, area, target.likelihood, target.limits)
     found = camshift.seeds(patch, weights, int(255 * MIN_LIKELIHOOD))
     for row in found[np.argsort(-found[:, 0])[:MAX_SEEDS]].tolist():
         _, size, x, y, hue, saturation, value, likelihood = row

@@ -44,6 +44,11 @@ def back_project(
     rows, columns = (bottom - top + step - 1) // step, (right - left + step - 1) // step
     patch, weights = np.empty((rows, columns, 3), np.uint8), np.zeros((rows, columns), np.uint8)
     least_saturation = int(palest)
+    # Hue takes divisions, but the direction of a colour rules most pixels out without them.
+    angle = np.radians(2 * middle)
+    redness, greenness = int(256 * np.cos(angle)), int(256 * np.cos(angle - 2 * np.pi / 3))
+    blueness = -redness - greenness
+    aligned = int(215 * np.cos(np.radians(2 * reach + 4))) if reach < 40 else -512
     for i in range(rows):
         row = image[top + i * step]
         for j in range(columns):
@@ -52,7 +57,8 @@ def back_project(
             patch[i, j, 0], patch[i, j, 1], patch[i, j, 2] = b, g, r
             high = max(b, g, r)
             chroma = high - min(b, g, r)
-            if (chroma < MIN_CHROMA) | (255 * chroma < least_saturation * high):
+            grey = (chroma < MIN_CHROMA) | (255 * chroma < least_saturation * high)
+            if grey | (redness * r + greenness * g + blueness * b < aligned * chroma):
                 continue
             hue, saturation, value = _hsv(float(b), float(g), float(r))
             apart = abs(hue - middle)
@@ -178,11 +184,13 @@ def seeds(patch: Pixels, weights: Pixels, least: int) -> Floats:
     free, members = weights.copy(), np.empty((weights.size, 2), np.int64)
     for i in range(rows):
         for j in range(columns):
-            free[i, j] = weights[i, j] >= least
+            if weights[i, j] < least:
+                free[i, j] = 0
+                continue
             # An edge parts a marker from a thing behind it that has nearly its colour.
             for y, x in ((i + 1, j), (i, j + 1)):
-                if free[i, j] and y < rows and x < columns and weights[y, x] >= least:
-                    free[i, j] = _change(patch, i, j, y, x) < EDGE_CHANGE
+                if y < rows and x < columns and weights[y, x] >= least:
+                    free[i, j] *= _change(patch, i, j, y, x) < EDGE_CHANGE
     found = np.empty((weights.size // 2 + 1, 8))
     count = 0
     for i in range(rows):

@@ -67,9 +67,13 @@ class Target:
         object.__setattr__(self, "likelihood", np.array(self.likelihood, np.uint8))
 
     @cached_property
-    def palest(self) -> int:
-        """No pixel of lower saturation has a likelihood."""
-        return max(int(self.likelihood.any(axis=0).argmax()) - 1, 0)
+    def limits(self) -> tuple[float, ...]:
+        """For `camshift.back_project`: no pixel outside these has a likelihood."""
+        hues = np.flatnonzero(self.likelihood.any(axis=1))
+        middle = float(np.angle(np.exp(2j * np.pi * hues / HUES).sum()) / (2 * np.pi) % 1 * HUES)
+        reach = float(np.abs((hues - middle + 90) % HUES - 90).max(initial=0)) + 1
+        palest = max(float(self.likelihood.any(axis=0).argmax()) - 1, 0.0)
+        return middle, reach, palest, *map(float, self.values)
 
     @classmethod
     def of_colour(cls, name: str, colour: str) -> "Target":

@@ -281,8 +281,7 @@ def _holds(track: Track, seed: Seed, stamp: float) -> bool:
     return (
         (track.seen == stamp or (track.bystander and not track.moving))
         and track.blob.touches(seed.x, seed.y)
-        and look.resembles(seed.look)
-        and seed.look.vividness < TRUER * look.vividness
+        and seed.look.vividness < (TRUER if look.resembles(seed.look) else 1) * look.vividness
     )
 
 
