@@ -122,7 +122,7 @@ def test_labels_and_names_stay_text_and_the_page_stands_alone(trajsig, model, tm
     write_csv(tmp_path / f"data/{name}.csv", recording.trajectory)
     segments = [replace(segment, label=label) for segment in recording.segments]
     write_labels(tmp_path / f"data/{name}.labels.csv", segments)
-    trajsig("evaluate", tmp_path / "<u>", tmp_path / "data", "-o", tmp_path, "--no-curve")
+    trajsig("evaluate", tmp_path / "<u>", tmp_path / "data", "-o", tmp_path)
 
     tags, attributes, texts = set(), [], []
     page = HTMLParser()
@@ -136,11 +136,12 @@ def test_labels_and_names_stay_text_and_the_page_stands_alone(trajsig, model, tm
     assert (row["file"], row["label"]) == ("'@<marquee>.csv", f"'{label}")
 
 
-def test_memory_does_not_grow_with_the_length_of_a_stream(model):
+@pytest.mark.parametrize("period", [20, 0], ids=["running on", "looping"])
+def test_memory_does_not_grow_with_the_length_of_a_stream(model, period):
     known, rest, peaks = GestureModel.load(model), Person(0).rest(20), []
-    for repeats in (1, 1, 6):
+    for repeats in (1, 2, 6):
         samples = (
-            replace(sample, stamp=sample.stamp + 20 * index)
+            replace(sample, stamp=sample.stamp + period * index)
             for index in range(repeats)
             for sample in rest.samples()
         )

@@ -27,8 +27,10 @@ async def dask_setup(worker):
 
 def outcome(model, streams, workers):
     (results,) = evaluate([model], streams, workers=workers)
-    events = [stream.matching for stream in results.streams]
-    return summarize(results), details(results), events, results.failures, results.warnings
+    events = [event for stream in results.streams for _, event in stream.matching.hits]
+    times = [(event.label, event.start, event.end, event.stamp) for event in events]
+    exact = summarize(results), details(results), times, results.failures, results.warnings
+    return exact, [event.confidence for event in events]
 
 
 @pytest.fixture
@@ -36,9 +38,10 @@ def expected(model, streams):
     with (streams / "p10/run.csv").open("a") as file:
         file.write("Total,1,2,3\n")
     (streams / "broken.mcap").write_bytes(b"junk")
-    found = outcome(model, streams, Workers())
-    assert (found[0]["hits"], len(found[3]), len(found[4])) == (9, 1, 1)
-    return found
+    exact, confidences = outcome(model, streams, Workers())
+    assert (exact[0]["hits"], len(exact[3]), len(exact[4])) == (9, 1, 1)
+    # The process that compiles the loops rounds differently from those that load them.
+    return exact, pytest.approx(confidences, abs=1e-5)
 
 
 def test_two_processes_give_the_results_of_one(model, streams, expected):

@@ -30,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", metavar="DATA", help="labelled recordings, a folder a label, or an archive")
     add("-o", "--output", type=Path, metavar="DIR", help="write report.html, JSON and CSV here")
     add("--sensitivity", type=float, metavar="S", help="the recogniser's, 0 to 1 (default 0.5)")
-    add("--no-curve", action="store_true", help="leave the sensitivity curve out of the report")
     add(
         "--cross-validate",
         type=_folds,
@@ -102,7 +101,7 @@ def _protocol(arguments: argparse.Namespace) -> Protocol:
         points=arguments.points or (),
         origin=arguments.origin,
         person=arguments.person or "",
-        curve=CURVE if arguments.output and not arguments.no_curve else (),
+        curve=CURVE if arguments.output else (),
         folds=arguments.cross_validate,
         cache=None if arguments.no_cache else (arguments.cache or default_cache()).absolute(),
     )

@@ -121,22 +121,20 @@ class _Window:
 
     def passed(self, sample: Sample | None) -> Iterator[tuple[Segment, Trajectory]]:
         """Take the next sample, or None at the end. Gives the gestures that are now complete."""
-        now = math.inf
-        if sample:
-            # One stamp far ahead must not end every gesture, so time is the lower of two.
-            now = min(sample.stamp, self._samples[-1].stamp) if self._samples else sample.stamp
+        if sample is None:
+            now = math.inf
+            self.newest = max(self.newest, self._samples[-1].stamp)
+        else:
+            # Time is judged by two stamps, so that one stray stamp changes nothing.
+            now, latest = sorted((sample.stamp, (self._samples or [sample])[-1].stamp))
             self._samples.append(sample)
             self.newest = max(self.newest, now)
-        elif self._samples:
-            self.newest = max(self.newest, self._samples[-1].stamp)
+            needed = min(now - RECENT_SECONDS, self._earliest[len(self._waiting)])
+            while not needed <= self._samples[0].stamp <= latest:
+                self._samples.popleft()
         while self._waiting and self._waiting[-1].end < now:
             segment = self._waiting.pop()
             yield segment, self.between(segment.start, segment.end)
-        needed = min(now - RECENT_SECONDS, self._earliest[len(self._waiting)])
-        while sample and not needed <= self._samples[0].stamp <= self.newest + RECENT_SECONDS:
-            if len(self._samples) == 1:
-                break
-            self._samples.popleft()
 
     def between(self, start: float, end: float) -> Trajectory:
         return Trajectory.from_samples(s for s in self._samples if start <= s.stamp <= end)
