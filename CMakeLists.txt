@@ -47,5 +47,10 @@ install(PROGRAMS "${PROJECT_BINARY_DIR}/executables/trajsig" DESTINATION bin)
 install(DIRECTORY config examples launch DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE)
 
+if(BUILD_TESTING)
+  add_test(NAME pytest COMMAND "${Python3_EXECUTABLE}" -m pytest
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

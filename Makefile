@@ -18,7 +18,7 @@ demo: build
 	@$(ACTIVATE) trajsig demo --live $(ARGS)
 
 test: build
-	@$(ACTIVATE) pytest $(ARGS)
+	@$(ACTIVATE) python -m pytest $(ARGS)
 
 lint: venv
 	$(VENV)/bin/ruff check

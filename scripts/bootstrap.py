@@ -17,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = ROOT / "requirements"
+# Not the venv's link to it, which may be about to go.
+BASE_PYTHON = Path(sys.executable).resolve()
 
 
 def has_module(name):
@@ -27,6 +29,10 @@ def check_prerequisites(wheels):
     version = "{}.{}".format(*sys.version_info)
     if sys.version_info < (3, 10) or (wheels and sys.version_info >= (3, 14)):
         sys.exit(f"Python 3.10 to 3.13 is needed, not {version}: try `make PYTHON=python3.12 ...`")
+    if not wheels and subprocess.run([sys.executable, "-c", "import rclpy"]).returncode:
+        sys.exit(
+            "The sourced ROS 2 does not suit this Python: try `make PYTHON=/usr/bin/python3 ...`"
+        )
     present = {
         "g++": shutil.which(os.environ.get("CXX", "c++")),
         f"python{version}-venv": has_module("ensurepip"),
@@ -60,10 +66,21 @@ def locked(folder):
         yield
 
 
+def discard_if_foreign(venv, workspace, base):
+    """Wheels left in the venv would hide a sourced ROS 2, and a build is tied to its own."""
+    stamp = venv / ".base"
+    if stamp.exists() and not is_done(stamp, base):
+        packages = ("trajsig_ros", "tf2_msgs")
+        built = [workspace / part / name for part in ("build", "install") for name in packages]
+        for folder in (*built, *(venv / name for name in ("bin", "include", "lib", "share"))):
+            shutil.rmtree(folder, ignore_errors=True)
+    stamp.write_text(base)
+
+
 def install(venv, wheels, system_packages, constraints):
     python = venv / "bin/python"
     pip = (python, "-m", "pip", "install", "-qq", "--no-compile", "--disable-pip-version-check")
-    run(sys.executable, "-m", "venv", *["--system-site-packages"] * system_packages, venv)
+    run(BASE_PYTHON, "-m", "venv", *["--system-site-packages"] * system_packages, venv)
     names = ["library", "test", "lint", *["ros-wheels"] * wheels]
     wanted = [
         line
@@ -115,9 +132,11 @@ def write_activation(venv, workspace, wheels):
     (venv / "ros.sh").write_text("\n".join(lines) + "\n")
 
 
-def build(venv, workspace):
+def build(venv, workspace, wheels):
+    packages = [ROOT, ROOT / "scripts/tf2_msgs"] if wheels else [ROOT]
     colcon = [
-        *("python", "-m", "colcon", "--log-base", workspace / "log", "build", "--paths", ROOT),
+        *("python", "-m", "colcon", "--log-base", workspace / "log", "build"),
+        *("--paths", *packages),
         *("--build-base", workspace / "build", "--install-base", workspace / "install"),
         *("--symlink-install", "--cmake-force-configure"),
         *("--cmake-args", f"-DPython3_EXECUTABLE={venv / 'bin/python'}"),
@@ -139,11 +158,13 @@ def main():
 
     with locked(venv):
         lists = sorted(REQUIREMENTS.glob("*.txt"))
-        installed = fingerprint([*lists, ROOT / "setup.py"], distro)
+        base = fingerprint([], distro, sys.version_info[:2])
+        installed = fingerprint([*lists, ROOT / "setup.py"], base)
         if not is_done(venv / ".installed", installed):
             check_prerequisites(wheels)
             source = "ROS 2 Jazzy from wheels" if wheels else f"the sourced ROS 2 {distro}"
             print(f"Setting up {options.venv} with {source}...", file=sys.stderr)
+            discard_if_foreign(venv, workspace, base)
             install(venv, wheels, options.system_packages or not wheels, options.constraints)
             (venv / ".installed").write_text(installed)
         write_activation(venv, workspace, wheels)
@@ -154,10 +175,10 @@ def main():
         linked = ("trajsig_ros/**/*.py", "launch/*.*", "config/*", "examples/*.*")
         inputs = [path for pattern in compiled for path in sorted(ROOT.glob(pattern))]
         names = [path for pattern in linked for path in sorted(ROOT.glob(pattern))]
-        built = fingerprint([*inputs, ROOT / "trajsig_ros/io/config.py"], names, venv, distro)
+        built = fingerprint([*inputs, ROOT / "trajsig_ros/io/config.py"], names, venv, base, wheels)
         if not is_done(workspace / "install/.built", built):
             print("Building the package...", file=sys.stderr)
-            build(venv, workspace)
+            build(venv, workspace, wheels)
             (workspace / "install/.built").write_text(built)
 
 

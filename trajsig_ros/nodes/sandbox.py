@@ -1,5 +1,6 @@
 """Nodes in processes of their own, cut off from any robot: for the demo, tests and benchmarks."""
 
+import ctypes
 import functools
 import json
 import os
@@ -19,6 +20,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.config import node_kind
 from trajsig_ros.nodes.client import Client
+
+PR_SET_PDEATHSIG = 1
 
 
 @functools.cache
@@ -50,7 +53,14 @@ class Process:
         self._log_file = log_file
         with log_file.open("wb") as log:
             self.popen = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=subprocess.STDOUT
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                # Should this process be killed, its nodes end too.
+                preexec_fn=functools.partial(
+                    ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, signal.SIGKILL
+                ),
             )
         self.expected_to_run = True
 

@@ -34,8 +34,8 @@ class TfListener:
             from tf2_msgs.msg import TFMessage
         except ImportError as error:
             raise TrajsigError(
-                "fixed_frame and TF pairs need tf2_msgs, which the ROS wheels lack: use a ROS 2 "
-                "distribution, or record a bag and replay that"
+                "fixed_frame and TF pairs need tf2_msgs: install it with rosdep or, on the ROS "
+                "wheels, run `make build`"
             ) from error
         self.buffer = TransformBuffer()
 
