@@ -23,7 +23,7 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["trajsig_ros", "trajsig_ros.*"]), *DATA_FOLDERS],
     package_dir=DATA_FOLDERS,
-    package_data={"": ["py.typed", "*.html", "*.msg", "*.yaml"]},
+    package_data={"": ["py.typed", "*.html", "*.msg", "*.xml", "*.yaml"]},
     install_requires=requirements("library"),
     extras_require={
         "dask": ["distributed"],

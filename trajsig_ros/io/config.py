@@ -25,6 +25,8 @@ NODES = (
     "player",
     "simulated_rig",
 )
+_PACKAGE = Path(__file__).resolve().parents[1]
+SHIPPED = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "config"
 MAX_BYTES = 1 << 20
 MAX_ENTRIES = 10_000
 
@@ -74,9 +76,7 @@ def nodes_of(config: Config, kind: str) -> list[dict[str, Any]]:
 def _located(path: str | Path) -> Path:
     if Path(path).is_file() or not re.fullmatch(r"\w+", str(path)):
         return Path(path)
-    package = Path(__file__).resolve().parents[1]
-    folder = package / "presets" if (package / "presets").is_dir() else package.parent / "config"
-    shipped = {file.stem: file for file in sorted(folder.glob("*.yaml"))}
+    shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.yaml"))}
     if str(path) not in shipped:
         raise TrajsigError(f"no such file; the shipped configurations are {', '.join(shipped)}")
     return shipped[str(path)]

@@ -13,6 +13,7 @@ from trajsig_ros.io.bags import Bag
 from trajsig_ros.io.messages import POINT_TYPES
 from trajsig_ros.io.transforms import TF_TYPES
 from trajsig_ros.nodes.base import TrajsigNode
+from trajsig_ros.nodes.camera_topics import make_room_for_images
 from trajsig_ros.nodes.conversions import time_message
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.tracking.sources import IMAGE_TYPES, INFO_TYPE, MARKERS_TYPE
@@ -49,6 +50,7 @@ class PlayerNode(TrajsigNode):
     LIVE = ("rate",)
 
     def __init__(self, name: str = "player", **options: Any) -> None:
+        make_room_for_images()
         super().__init__(name, **options)
         own = self.settings(PlayerSettings)
         if not own.bag:
