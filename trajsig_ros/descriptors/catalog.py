@@ -39,6 +39,6 @@ class Descriptor:
 
     def blocks(self, points: int) -> tuple[int, ...]:
         """The widths of the groups of features that a method may model apart."""
-        return {"motion": motion.BLOCKS, "signature": (SIGNATURE_WIDTH,), "lrfb": (7,)}[
-            self.name
-        ] * points
+        if self.name == "motion":
+            return motion.blocks(points)
+        return (SIGNATURE_WIDTH if self.name == "signature" else 7,) * points

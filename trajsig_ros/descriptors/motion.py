@@ -12,12 +12,15 @@ from trajsig_ros.compiled import vectorised
 
 Vector = tuple[float, float, float]
 
-# Widths of one point's blocks. The first three are the brief form, which the spotter uses.
-BLOCKS = (9, 12, 8, 12, 9, 9)
-BRIEF_BLOCKS = BLOCKS[:3]
 FRAMES = 32
 ARC_SHARE = 0.9
 TINY = 1e-9
+
+
+def blocks(points: int, brief: bool = False) -> tuple[int, ...]:
+    """The widths of the blocks of features, point by point. The spotter uses the brief form."""
+    rest = () if brief else (12, 9, 9, 12) if points > 1 else (12, 9, 9, 9, 8)
+    return (9, 12, 8, *rest) * points
 
 
 def describe_windows(
@@ -32,8 +35,7 @@ def describe_windows(
 
     Unless `anchored`, place and size are removed. `view_invariant` removes size and rotation.
     """
-    width = sum(BRIEF_BLOCKS if brief else BLOCKS)
-    result = np.empty((len(windows), FRAMES, positions.shape[1] * width), np.float32)
+    result = np.empty((len(windows), FRAMES, sum(blocks(positions.shape[1], brief))), np.float32)
     _describe(times, positions, windows, anchored, view_invariant, result)
     return result
 
@@ -79,6 +81,11 @@ def _describe(
                 _chords(timed, p, out, p * width + 29)
                 _relations(timed, p, out, p * width + 41)
                 _kinematics(arced, p, _moment(arced, p, 0), out, p * width + 50)
+                if points > 1:
+                    _pair(timed, p, out, p * width + 59)
+                else:
+                    _relations(arced, p, out, 59)
+                    _distances(timed, p, out, 68)
 
 
 @vectorised
@@ -130,6 +137,19 @@ def _relations(curve: Floats, p: int, out: Floats, column: int) -> None:
         out[t, column + 6] = _dot(_cross(outward, sideways), velocity)
         out[t, column + 7] = _length(_minus(here, mean))
         out[t, column + 8] = _dot(velocity, _velocity(curve, t, other))
+
+
+@vectorised
+def _pair(curve: Floats, p: int, out: Floats, column: int) -> None:
+    """What the point does with the next one and against it, in position and in velocity."""
+    other = (p + 1) % curve.shape[1]
+    for t in range(FRAMES):
+        for k, sign in enumerate((-1.0, 1.0)):
+            there, velocity = _scaled(_at(curve, t, other), sign), _velocity(curve, t, other)
+            _put(out, t, column + 6 * k, _minus(_at(curve, t, p), there))
+            _put(
+                out, t, column + 6 * k + 3, _minus(_velocity(curve, t, p), _scaled(velocity, sign))
+            )
 
 
 @vectorised

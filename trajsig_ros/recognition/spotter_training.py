@@ -6,7 +6,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.catalog import Descriptor
-from trajsig_ros.descriptors.motion import BRIEF_BLOCKS, describe_windows
+from trajsig_ros.descriptors.motion import blocks, describe_windows
 from trajsig_ros.models.fisher import FisherEncoder
 from trajsig_ros.models.linear import fit_softmax, softmax
 from trajsig_ros.recognition.material import Material
@@ -76,7 +76,7 @@ def fit_spotter(material: Material, descriptor: Descriptor) -> Spotter:
         brief=True,
     )
     fisher = FisherEncoder.fit(
-        sample, BRIEF_BLOCKS * len(stream.trajectory.names), COMPONENTS, PYRAMID
+        sample, blocks(len(stream.trajectory.names), brief=True), COMPONENTS, PYRAMID
     )
     typical = np.array([size, duration, 2 * size / duration])
     encoder = WindowEncoder(fisher, typical, descriptor.anchored, descriptor.view_invariant)
