@@ -42,6 +42,7 @@ class TrajsigNode(Node):
         super().__init__(name, **options)
         self.health = Health(self)
         self.received = 0
+        self.finished = False
         self._settings = Parameters(self, self.SETTINGS, self.LIVE, self.reconfigure)
         self._heard: dict[str, float] = {}
         self._frozen: dict[str, FrozenStamps] = defaultdict(FrozenStamps)
@@ -134,11 +135,13 @@ class TrajsigNode(Node):
         self.create_service(service_type, name, respond)
 
     def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
-        """`callback` with its errors reported instead of ending the node."""
+        """`callback` with its errors reported instead of raised. SystemExit ends the process."""
 
         def call(*arguments: Any) -> None:
             try:
                 callback(*arguments)
+            except SystemExit:
+                self.finished = True
             except Exception as error:
                 self.health.failed(error)
 

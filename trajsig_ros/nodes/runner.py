@@ -54,7 +54,7 @@ def create_node(name: str, parameters: dict[str, Any]) -> Any:
 
 
 def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
-    """Spin until SIGINT or SIGTERM, or until a node raises SystemExit."""
+    """Spin until SIGINT or SIGTERM, or until a node has finished."""
     with _stop_requests() as stops:
         with _ros_errors():
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
@@ -67,7 +67,7 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
                 executor.add_node(nodes[-1])
             # The matrices are small, and idle BLAS threads would spin on the other cores.
             threadpool_limits(1)
-            while not stops:
+            while not stops and not any(node.finished for node in nodes):
                 # Without a time-out, the events executor of some builds never wakes.
                 executor.spin_once(timeout_sec=1.0)
         finally:
