@@ -216,6 +216,14 @@ def test_a_ball_in_a_hand_with_a_glint_under_changing_light():
     assert errors(scene).max() < 0.004
 
 
+def test_a_glove_before_a_wall_of_a_duller_red():
+    def scene(draw, frame, _):
+        draw((0.1, 0, 2), 0.6, (30, 22, 100), square=True)
+        draw(path(frame), square=True)
+
+    assert np.median(errors(scene)) < 0.004
+
+
 def test_a_sudden_change_of_white_balance():
     tints = [(70, 15, 220), (75, 105, 235)]
     assert errors(lambda draw, k, _: draw(path(k), colour=tints[k // 30])).max() < 0.002

@@ -130,9 +130,14 @@ def grow(image: Pixels, target: Target, seed: Seed) -> Blob | None:
     blob = first and find(image, target, first.look, first[:2], half_sizes(first), 10.0)
     if blob and blob.shape:
         return blob
-    # It may be a ball before something of nearly its colour.
-    ball = find(image, target, look, *around, strict=True)
-    return ball if ball and ball.shape and ball.rim > 0.9 else blob
+    # It may have leaked into a larger, duller thing of nearly its colour.
+    core = find(image, target, look, *around, strict=True)
+    if core and core.shape and core.rim > 0.9:
+        return core
+    if core and blob and blob.area > 3 * core.area and core.steepness > 0.4:
+        vivid = core.look.vividness > 1.25 * blob.look.vividness
+        return core if vivid and core.merit > blob.merit else blob
+    return blob
 
 
 def half_sizes(blob: Blob) -> tuple[float, float]:

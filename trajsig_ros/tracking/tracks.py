@@ -79,12 +79,15 @@ class Track:
         where = (at or (x, y), half_sizes(blob), margin, self.shape)
         found = find(image, target, blob.look, *where, avoid)
         # It may have run together with something of a slightly different colour.
-        if found and found.look is blob.look:
-            alone = self._if_whole(find(image, target, blob.look, *where, strict=True))
-            if alone:
+        recent = stamp - self.seen <= COAST
+        if (found.look is blob.look or found.area > 2 * self.area) if found else recent:
+            core = find(image, target, blob.look, *where, strict=True)
+            if not self.shape:
+                found = core
+            elif alone := self._if_whole(core):
                 return alone._replace(look=blob.look)
         # Or the light has changed its colour.
-        if self.shape and not found and stamp - self.seen <= COAST:
+        if self.shape and not found and recent:
             any_tint = blob.look._replace(spread=10.0, saturation=blob.look.saturation / 2)
             return self._if_whole(find(image, target, any_tint, *where))
         # Beside another of its colour, a round marker is known by its rim or not at all.
