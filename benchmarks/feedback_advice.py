@@ -1,6 +1,6 @@
 """Is the first advice right about a known fault, and are good trials left alone?
 
-python benchmarks/feedback_advice.py [rail|air_letters] [nothing|position]
+python benchmarks/feedback_advice.py [ARCHIVE_NAME [IGNORE]]
 """
 
 import logging
@@ -40,8 +40,8 @@ def main(name="rail", ignore="position"):
     settings, groups = ReferenceSettings(ignore=ignore), defaultdict(list)
     for recording in read_archive(data_folder() / f"motion/{name}.npz"):
         groups[recording.subject, recording.segments[0].label].append(recording.trajectory)
-    right, number = defaultdict(list), 0
-    for (person, _), group in groups.items():
+    right, by_task, number = defaultdict(list), defaultdict(list), 0
+    for (person, task), group in groups.items():
         half = "odd" if int(re.sub(r"\D", "", person)) % 2 else "even"
         group = group[:PER_PERSON]
         for index, recording in enumerate(group):
@@ -51,12 +51,14 @@ def main(name="rail", ignore="position"):
                 for kind, hit in judged(build_reference(known, settings), recording, number, noise):
                     right[kind, against, half].append(hit)
                     right["all faults", against, half] += [hit] * (kind != "untouched")
+                    by_task[task] += [hit] * (kind != "untouched" and against == "others")
     columns = [(against, half) for against in ("original", "others") for half in ("odd", "even")]
     print(f"{name}, {number} recordings, ignoring {ignore}; % right")
     print("| Fault |", " | ".join(f"{against}, {half}" for against, half in columns), "|")
     for kind in (*FORMS, "all faults", "untouched"):
         shares = (100 * np.mean(right[(kind, *column)]) for column in columns)
         print(f"| {kind} |", " | ".join(f"{share:.1f}" for share in shares), "|")
+    print("Against others:", ", ".join(f"{k} {100 * np.mean(v):.0f}" for k, v in by_task.items()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""Speed and memory of demonstration feedback, on simulated motion, through library and command."""
+"""Speed and memory of demonstration feedback, on simulated motion, through each interface."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.quality import Quality
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.tables import write_csv
+from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Trajectory
 
 
@@ -45,6 +47,35 @@ def live():
             f"{np.quantile(costs, 0.99) * 1e3:.2f} ms, most {max(costs) * 1e3:.0f} ms, "
             f"{trials} trial"
         )
+
+
+def node():
+    from trajsig_ros import msg
+    from trajsig_ros.nodes.conversions import sample_message
+    from trajsig_ros.nodes.sandbox import Sandbox
+
+    reference = build_reference([motion(10, 100, seed) for seed in range(5)])
+    samples = list(motion(10, 1000, 9, rest=1.5).samples())
+    due = sum(not isinstance(r, Comparison) for r in run_stage(Quality(reference), samples))
+    with Sandbox() as ros, tempfile.TemporaryDirectory() as folder:
+        reference.save(Path(folder, "reference"))
+        progress, feedback = (
+            ros.collect(msg.Progress, "progress"),
+            ros.collect(msg.Feedback, "feedback"),
+        )
+        stat = Path(
+            f"/proc/{ros.start('quality', reference=Path(folder, 'reference')).popen.pid}/stat"
+        )
+        points, messages = ros.publisher(msg.Sample, "points"), list(map(sample_message, samples))
+        before, start = sum(map(int, stat.read_text().split()[13:15])), time.monotonic()
+        for message, sample in zip(messages, samples, strict=True):
+            ros.sleep(start + sample.stamp - time.monotonic())
+            points.publish(message)
+        ticks = sum(map(int, stat.read_text().split()[13:15])) - before
+        share = ticks / os.sysconf("SC_CLK_TCK") / (time.monotonic() - start)
+        ros.wait(lambda: feedback)
+        ros.sleep(5)
+    print(f"node at 1 kHz: {len(progress)} of {due} progress messages, {share:.0%} of a core")
 
 
 def whole(seconds):
@@ -89,5 +120,8 @@ if __name__ == "__main__":
     for seconds in 10, 600:
         command(seconds)
     live()
-    for seconds in 10, 60:
-        whole(seconds)
+    if find_spec("rclpy"):
+        node()
+    if find_spec("tslearn") and find_spec("dtaidistance"):
+        for seconds in 10, 60:
+            whole(seconds)

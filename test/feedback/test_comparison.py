@@ -138,6 +138,25 @@ def test_a_part_left_out_with_the_rest_carried_on_from_there(reference, perform,
     assert only(reference, trial, "skipped", 1.5, 1.5).amount == pytest.approx(0.44, abs=0.05)
 
 
+def test_many_short_losses_leave_room_for_other_advice(one, perform):
+    trial = perform(clock=((0, 9), (0, 1)))
+    trial.positions[trial.times % 1.5 > 1.2] = np.nan
+    kinds = sorted(each.kind for each in compare(one, trial).advice)
+    assert kinds == ["too_slow", "tracking_lost", "tracking_lost"]
+
+
+def test_a_fault_is_found_in_ten_minutes_of_motion():
+    times = np.arange(0, 600, 0.02)
+    path = Trajectory.of_point(times, 0.3 * np.sin(times[:, None] * [0.5, 0.81, 1.13]))
+    only(
+        build_reference([path]),
+        moved(path, hump(path, 300, 302) * [0, 0, 0.2]),
+        "off_path",
+        300.3,
+        301.7,
+    )
+
+
 def test_a_set_tolerance_is_kept(perform):
     trial = moved(perform(), hump(perform(), 1.7, 3.3) * [0, 0, 0.015])
     assert compare(build_reference([perform()]), trial).advice == ()

@@ -94,6 +94,13 @@ def test_a_source_that_falls_silent_is_not_blamed_on_the_person(many, perform, u
     assert stage.advance(until + 5) == stage.finish() == []
 
 
+def test_what_is_left_of_a_motion_after_a_long_loss_is_no_trial(many, perform):
+    trial = perform(20, clock=((0, 2, 7, 10), (0, 0.4, 0.5, 1)), rest=4)
+    trial.positions[(trial.times > 2) & (trial.times < 7)] = np.nan
+    (comparison,) = fed(Quality(many), trial, Comparison)
+    assert [each.kind for each in comparison.advice] == ["tracking_lost"]
+
+
 def test_progress_goes_on_while_tracking_is_lost(many, perform):
     trial = perform(20)
     trial.positions[(trial.times > 2) & (trial.times < 3.2)] = np.nan

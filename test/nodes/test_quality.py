@@ -72,6 +72,8 @@ def test_live_feedback_equals_replay_and_the_path_can_be_planned(ros, tmp_path):
     ros.wait(lambda: "advice" in {marker.ns for marker in live.markers[-1].markers})
     drawn = {marker.ns: marker for marker in live.markers[-1].markers}
     assert {"reference", "band", "trial", "warping"} < set(drawn)
+    # RViz clears all only if the request names no namespace.
+    assert drawn[""].action == drawn[""].DELETEALL
     assert len({(m.ns, m.id) for m in live.markers[-1].markers}) == len(live.markers[-1].markers)
     lowest = np.argmin([point.z for point in drawn["trial"].points])
     assert drawn["trial"].colors[lowest].r > 0.7 > drawn["trial"].colors[0].r

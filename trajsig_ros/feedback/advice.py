@@ -44,7 +44,9 @@ class Advice:
 def skipped(start: float, end: float, shares: Floats, metres: float, severity: float) -> Advice:
     first, last = shares
     text = f"You skipped the part from {first:.0%} to {last:.0%} of the motion"
-    if first < 0.03 or last > 0.97:
+    if last - first < 0.03:
+        text = f"{span_words(first, last)} you skipped {length_words(metres)} of the path"
+    elif first < 0.03 or last > 0.97:
         part = f"first {last:.0%}" if first < 0.03 else f"last {1 - first:.0%}"
         text = f"You skipped the {part} of the motion"
     return Advice("skipped", start, end, metres, "m", text, severity)

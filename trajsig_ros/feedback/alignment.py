@@ -26,7 +26,7 @@ DRIFT_WAVES = 4
 DRIFT_SHARE = 0.7
 # In choosing among fits, the most that a pair's error counts, and what an unseen pair's does,
 # in multiples of the scatter.
-STRAY_ERROR = 10.0
+STRAY_ERROR = 40.0
 UNSEEN_ERROR = 1.2
 # Longer paths are warped within a band, which keeps time and memory in proportion.
 FULL_WARP_FRAMES = 1500

@@ -62,7 +62,10 @@ def diagnose(
     paces = [each for each in paces if each.kind != "pause" or not any(map(each.overlaps, pauses))]
 
     advice = sorted([*resized, *gaps, *off, *pauses, *paces], key=lambda each: -each.severity)
-    return tuple(_with_duration(each, motion, alignment) for each in advice[:MAX_ADVICE])
+    # A flaky tracker must not crowd out all else.
+    surplus = [each for each in advice if each.kind == "tracking_lost"][MAX_ADVICE // 2 :]
+    advice = [each for each in advice if each not in surplus][:MAX_ADVICE]
+    return tuple(_with_duration(each, motion, alignment) for each in advice)
 
 
 def _loss_advice(variant: Variant, motion: Motion, alignment: Alignment) -> list[Advice]:
@@ -74,7 +77,7 @@ def _loss_advice(variant: Variant, motion: Motion, alignment: Alignment) -> list
         stations = alignment.pairs[np.isin(alignment.pairs[:, 0], frames), 1][[0, -1]]
         where = span_words(*variant.progress(stations))
         text = f"{where} tracking was lost for {end - start:.1f} s; that part is not judged"
-        severity = 2 + 20 * min((end - start) / variant.duration, 1.0)
+        severity = 1.5 + 20 * min((end - start) / variant.duration, 1.0)
         advice.append(Advice("tracking_lost", start, end, end - start, "s", text, severity))
     return advice
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.feedback.alignment import Alignment, Freedom, Target, align, fit_placement, refine
-from trajsig_ros.feedback.excursions import straying_of
-from trajsig_ros.feedback.motion import Frames, Motion, extent
+from trajsig_ros.feedback.excursions import length, straying_of
+from trajsig_ros.feedback.motion import MAX_FRAMES, Frames, Motion, extent
 from trajsig_ros.feedback.score import distance_from
 from trajsig_ros.feedback.timing_faults import stops_of
 from trajsig_ros.feedback.variant import BAND, Spread, Variant
@@ -53,6 +53,8 @@ def generalise(
     alignments = _align_together(frames, freedom)
     paths = _without_gaps(alignments)
     tolerance = tolerance or float(max(TOLERANCE_SHARE * extent(paths.mean(axis=0)), 5 * noise))
+    # A very long path has coarse stations, and nothing finer than they are can be judged.
+    tolerance = max(tolerance, 2 * length(paths.mean(axis=0)) / MAX_FRAMES)
     stops = [stops_of(*pair)[1] for pair in zip(motions, alignments, strict=True)]
     variant = Variant(
         members,
@@ -189,7 +191,6 @@ def _calibrated(
             )
         )
     # One odd demonstration must not widen what counts as good.
-    sizes = np.abs(rows)
-    sizes = np.minimum(sizes, 2.5 * np.median(sizes, axis=0))
+    sizes = np.minimum(rows, 2.5 * np.median(rows, axis=0))
     spread = Spread(*np.sqrt((sizes**2).mean(axis=0)).tolist())
     return replace(variant, spread=spread), [row[-1] for row in rows]

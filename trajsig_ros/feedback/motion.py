@@ -34,7 +34,7 @@ MAX_INTERVAL = 0.25
 # A step this many times as fast as those around it is a jump.
 JUMP_RATIO = 5.0
 # A recording that starts or ends at this share of its usual speed does so in full motion.
-CUT_SPEED = 0.3
+CUT_SPEED = 0.42
 
 
 @dataclass(frozen=True, eq=False)

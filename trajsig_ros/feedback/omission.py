@@ -42,9 +42,8 @@ def omission_advice(variant: Variant, alignment: Alignment) -> list[Advice]:
     shares = variant.progress(stations)
     saves_time = 1 - tempo > np.ptp(shares) / 3
     inside = MIN_STATIONS <= at < count - MIN_STATIONS
-    if not (inside and saves_time) or error > min(
-        2 * variant.tolerance**2, 0.4 * others.var(axis=0).sum()
-    ):
+    fits = error < min(2 * variant.tolerance**2, 0.4 * others.var(axis=0).sum())
+    if not (inside and saves_time and fits):
         return []
     time = np.interp(at * alignment.step, travel, frames.times)
     metres = missing * alignment.step

@@ -8,6 +8,7 @@ import numpy as np
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.feedback.advice import Advice, paused, skipped, span_words
 from trajsig_ros.feedback.alignment import Alignment
+from trajsig_ros.feedback.excursions import length
 from trajsig_ros.feedback.motion import overlap
 from trajsig_ros.feedback.variant import Variant
 
@@ -15,7 +16,7 @@ from trajsig_ros.feedback.variant import Variant
 # spread of its logarithm that people are assumed to have, and how many spreads are too many.
 LEAST_RATIO = (1.6, 1.35)
 USUAL_SPREAD = (0.2, 0.12)
-MAX_SPREADS = (4.4, 3.5)
+MAX_SPREADS = (4.8, 3.6)
 # How much of the pace outside a stretch is expected inside it too.
 CARRY_OVER = 0.6
 # A stretch passed this many times as fast was skipped.
@@ -45,9 +46,11 @@ def pace_advice(
     counted = ~(excused[1:] | excused[:-1])
     # How long it takes to ease in and out is mostly chance.
     counted[:2] = counted[-3:] = False
+    # A good path that is longer than the mean may take somewhat longer, and a shorter one less.
+    further = 0.5 * np.log(length(alignment.expected) / length(variant.mean))
     advice = []
     for _ in range(MAX_STRETCHES):
-        found = list(_stretches(variant, steps, counted, slack))
+        found = list(_stretches(variant, steps, counted, slack, further))
         if not found:
             break
         worst = max(found)
@@ -78,7 +81,9 @@ def _named(variant: Variant, alignment: Alignment, stretch: Stretch, steps: Floa
     return Advice("too_slow", start, end, ratio, "ratio", text, severity)
 
 
-def _stretches(variant: Variant, steps: Floats, counted: Bools, slack: float) -> Iterator[Stretch]:
+def _stretches(
+    variant: Variant, steps: Floats, counted: Bools, slack: float, further: float
+) -> Iterator[Stretch]:
     """The worst stretch of each length, if it is worth a remark."""
     count, stations = variant.times.shape
     members, least = np.diff(variant.times), 0.02 * variant.duration / stations
@@ -101,6 +106,7 @@ def _stretches(variant: Variant, steps: Floats, counted: Bools, slack: float) ->
         last = first + width
         inside, due_inside = taken[:, last] - taken[:, first], due[:, last] - due[:, first]
         ratio, sure = np.log(inside / due_inside), _sure_ratio(taken, due, first, last)
+        sure[0] -= sure[0].clip(min(further, 0), max(further, 0))
         prior = 0.1 * due[:, -1:]
         rest = np.log((taken[:, -1:] - inside + prior) / (due[:, -1:] - due_inside + prior))
         odd, share = sure - CARRY_OVER * rest, due_inside[0] / due[0, -1]
@@ -117,7 +123,7 @@ def _stretches(variant: Variant, steps: Floats, counted: Bools, slack: float) ->
         even = (local[last] - local[first]) * sure[0] > 0.55 * number * sure[0] ** 2
         long = np.abs(inside - due_inside)[0] > np.clip(0.2 * variant.duration, 0.6, 2.0)
         valid = (even | long) & (odd[0] * sure[0] > 0) & (np.abs(sure[0]) > np.log(1.2))
-        valid &= due_inside[0] >= np.clip(0.08 * variant.duration, 0.2, 1.0)
+        valid &= due_inside[0] >= np.clip(0.12 * variant.duration, 0.2, 1.2)
         valid &= number >= min(width / 2, used[-1])
         severities = np.abs(odd[0]) / limit * valid
         if severities[at := int(severities.argmax())] > 1:

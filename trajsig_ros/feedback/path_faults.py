@@ -28,7 +28,7 @@ def path_advice(
     for stray in map(named, strays(variant, alignment, slack)):
         # A detour's fit takes up some of a wide offset, so the stray has the truer amount.
         same = [other for other in advice if stray.overlaps(other)]
-        if all(other.kind == stray.kind and other.amount < stray.amount for other in same):
+        if all(other.kind == stray.kind and 0.8 * other.amount < stray.amount for other in same):
             severity = max(each.severity for each in (stray, *same))
             advice = [other for other in advice if other not in same]
             advice.append(replace(stray, severity=severity))

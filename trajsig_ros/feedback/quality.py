@@ -165,8 +165,10 @@ class Quality:
         if sample.stamp - watcher.moved > self.settings.rest:
             self._restless = False
         if moving:
-            # Points that come back into view elsewhere have not begun a motion.
-            if not absent:
+            # Points that come back into view elsewhere may be in the middle of a motion.
+            if absent:
+                self._restless = True
+            else:
                 self._on_motion(watcher)
             watcher.move_anchor()
         trial, room = self._trial, MAX_POSITIONS // (2 * len(watcher.names))
@@ -175,9 +177,7 @@ class Quality:
             watcher.forget(recent, room // 8)
             if trial:
                 trial.since = max(trial.since, recent)
-        elif watcher.count >= room or sample.stamp - trial.since > max(
-            self._longest, trial.duration
-        ):
+        elif watcher.count > room or self._now > trial.since + trial.duration + self._longest:
             results += self.end("it went on for too long") if trial.marked else []
             self._trial, self._restless = None, True
             self.ignored += not trial.marked

@@ -89,7 +89,8 @@ def cut_advice(variant: Variant, alignment: Alignment) -> list[Advice]:
         if cut and travel > 2 * variant.tolerance:
             severity = 1 + np.sqrt(travel / variant.tolerance)
             advice.append(skipped(time, time, variant.progress(missed), travel, severity))
-        elif cut and len(variant.members) > 2:
-            text = "You broke off in full motion" if end else "You began in full motion"
+        elif cut and end and len(variant.members) > 2:
+            # The band may hide how much is missing. A late start may be the recorder's doing.
+            text = "You broke off in full motion"
             advice.append(Advice("skipped", time, time, travel, "m", text, 1.5))
     return advice

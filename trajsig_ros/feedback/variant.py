@@ -102,6 +102,10 @@ class Variant:
         offsets = (self.paths - self.mean).reshape(count, -1)
         mixtures = np.linalg.eigh(offsets @ offsets.T)[1][:, ::-1][:, : min(count - 1, MAX_MODES)]
         modes = (mixtures.T @ offsets).reshape(-1, *self.mean.shape) / np.sqrt(max(count - 1, 1))
+        if count > 1:
+            # Where members differ in size, so may a trial that is like none of them otherwise.
+            growth = (self.mean - self.mean.mean(axis=0)) * self.size_spread
+            modes = np.concatenate([modes, growth[None]])
         variance = np.einsum("spii->spi", self.band).reshape(self.mean.shape)
         # Where good trials differ along one axis, the next one may well differ along another.
         variance = (

@@ -89,7 +89,7 @@ class Markers:
             label = self._marker("advice", Marker.TEXT_VIEW_FACING, (1.0, 1.0, 1.0), 5)
             label.text, label.pose = text, _pose(scene.mean.mean(axis=(0, 1)) + self._origin)
             markers.append(label)
-        return MarkerArray(markers=[Marker(action=Marker.DELETEALL, ns="all"), *markers])
+        return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
 
     def live(self, scene: Scene, trail: list[Progress]) -> MarkerArray:
         """The trial so far, and the way back to the path."""
