@@ -157,6 +157,11 @@ def test_a_fault_is_found_in_ten_minutes_of_motion():
     )
 
 
+@pytest.mark.parametrize("rate", [30, 100])
+def test_a_noisier_sensor_is_not_blamed_on_the_person(reference, perform, rate):
+    assert compare(reference, perform(rate=rate, noise=0.008)).advice == ()
+
+
 def test_a_set_tolerance_is_kept(perform):
     trial = moved(perform(), hump(perform(), 1.7, 3.3) * [0, 0, 0.015])
     assert compare(build_reference([perform()]), trial).advice == ()

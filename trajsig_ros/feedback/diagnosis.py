@@ -17,19 +17,21 @@ from trajsig_ros.feedback.pace import pace_advice
 from trajsig_ros.feedback.path_faults import path_advice
 from trajsig_ros.feedback.reference import Reference
 from trajsig_ros.feedback.timing_faults import cut_advice, jump_advice, pause_advice
-from trajsig_ros.feedback.variant import Variant
+from trajsig_ros.feedback.variant import BAND, Variant
 
 MAX_ADVICE = 4
 LEAST_SIZE_RATIO = 1.15
 MAX_SIZE_SPREADS = 2.1
 # With less slack than this, a trial follows a lone demonstration as a robot does.
 EXACT = 0.3
+NOISE_MARGIN = 4.0
 
 
 def diagnose(
     reference: Reference, variant: Variant, motion: Motion, alignment: Alignment
 ) -> tuple[Advice, ...]:
     preprocessing = reference.preprocessing
+    variant = _for_noise(variant, motion.noise / alignment.placement.scale)
     alignment, resized = _size_advice(reference, variant, alignment)
     if len(variant.members) == 1 and alignment.errors.max() > variant.tolerance / 2:
         # For a robot there is no drift to allow for, and the fit would take up some of the fault.
@@ -66,6 +68,15 @@ def diagnose(
     surplus = [each for each in advice if each.kind == "tracking_lost"][MAX_ADVICE // 2 :]
     advice = [each for each in advice if each not in surplus][:MAX_ADVICE]
     return tuple(_with_duration(each, motion, alignment) for each in advice)
+
+
+def _for_noise(variant: Variant, noise: float) -> Variant:
+    """A sensor that is noisier than that of the demonstrations is not the person's fault."""
+    tolerance = NOISE_MARGIN * noise
+    if tolerance <= variant.tolerance:
+        return variant
+    wider = (tolerance**2 - variant.tolerance**2) / BAND**2 * np.eye(3)
+    return replace(variant, tolerance=tolerance, band=variant.band + wider)
 
 
 def _loss_advice(variant: Variant, motion: Motion, alignment: Alignment) -> list[Advice]:
