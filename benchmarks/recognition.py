@@ -54,7 +54,8 @@ def compare(title, name, recordings, test, settings=None):
         }
     )
     print(
-        f"{title}: {ours(model, test):.1f}% | MiniRocket {accuracy(test, mini.predict(unknown)):.1f}"
+        f"{title}: {ours(model, test):.1f}%"
+        f" | MiniRocket {accuracy(test, mini.predict(unknown)):.1f}"
         f" | MultiRocket {accuracy(test, multi.predict(unknown)):.1f}"
         f" | DTW on directions {nearest_by_dtw(name, training, test):.1f}\n"
         f"  training {seconds:.1f} s, {peer_seconds / seconds:.1f}x MultiRocket;"
@@ -115,7 +116,9 @@ def main():
     digits, new_digits = load("air_digits", "train"), load("air_digits", "test")
     # Compile both sides before anything is timed.
     train(digits[::20]).classify(digits[0].trajectory)
-    MultiRocketClassifier().fit(for_aeon("air_digits", digits[:20]), np.arange(20) % 2)
+    for channels in (3, 6):
+        noise = np.random.default_rng(0).normal(size=(20, channels, 64))
+        MultiRocketClassifier(random_state=0).fit(noise, np.arange(20) % 2)
 
     rejection(compare("Air digits", "air_digits", digits, new_digits), new_digits)
     firsts = list({(d.subject, label_of(d)): d for d in reversed(digits)}.values())

@@ -83,7 +83,7 @@ def sliding_rocket(training, test):
     peer = make_pipeline(
         MiniRocket(random_state=0), StandardScaler(), RidgeClassifierCV(np.logspace(1, 5, 5))
     )
-    peer.fit(np.array(known), labels)
+    peer.fit(np.array(known), np.array(labels))
     windows = []
     for recording in test:
         stream = chosen.choose(recording.trajectory)

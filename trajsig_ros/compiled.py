@@ -27,7 +27,10 @@ def vectorised(function: Function) -> Function:
 
 
 def _cached(function: Function, fastmath: bool) -> Function:
-    dispatcher: Any = njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    # A call that is not inlined is reordered one way when freshly compiled and another way when
+    # loaded from the cache, which would make a first run differ from later ones.
+    decorate = njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=fastmath)
+    dispatcher: Any = decorate(function)
     dispatcher._cache = _LockedCache(function)
     return cast(Function, dispatcher)
 

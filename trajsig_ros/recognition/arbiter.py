@@ -18,8 +18,13 @@ GAIN = 0.02
 OVERLAP = 0.4
 # Looks are about 0.1 s apart, so this close to the deadline (s) there may not be another.
 LAST_CALL = 0.15
-# The classifier sees a window that the spotter chose, not an exact cut, so it is more lenient.
-LENIENCY = 0.1
+# The spotter and the classifier make different mistakes. A motion that fits only just must have
+# this much more probability than one that fits like a typical gesture.
+DOUBT = 0.35
+# The classifier sees a window that the spotter chose, not an exact cut, so it may fit less well.
+LENIENCY = 0.2
+# Deciding early, the classifier has learned from the spotter's own mistakes and can take on more.
+EARLY_TRUST = 0.2
 
 
 @dataclass(frozen=True)
@@ -126,9 +131,12 @@ class Arbiter:
         self.reset()
         return gestures
 
+    def _threshold(self) -> float:
+        usual = self._model.spotter.threshold - EARLY_TRUST * bool(self._model.early_judge)
+        return usual / (usual + (1 - usual) * math.exp(8 * self.settings.sensitivity - 4))
+
     def _best(self, look: Look) -> _Candidate | None:
-        odds = (1 / self._model.spotter.threshold - 1) * math.exp(8 * self.settings.sensitivity - 4)
-        threshold = 1 / (1 + odds)
+        threshold = self._threshold()
         if look.whole.max(initial=0) < threshold:
             return None
         # A real gesture fits two window lengths; a chance likeness seldom does.
@@ -139,7 +147,7 @@ class Arbiter:
         first = look.stream.times.searchsorted(look.starts[look.whole[:, index].argmax()])
         motion = without_rest(look.stream.take(slice(first, None)))
         # A gesture with an action time may take effect while the hand holds still.
-        end = float((look.stream if self._model.acts_early else motion).times[-1])
+        end = float((look.stream if self._model.early_judge else motion).times[-1])
         if look.stream.times[-1] - end > self.settings.max_delay:
             return None
         return _Candidate(index, float(evidence[index]), motion, end)
@@ -147,13 +155,12 @@ class Arbiter:
     def _report(self, now: float) -> list[Gesture]:
         held, self._candidate = self._candidate, None
         assert held is not None
-        label, confidence = self._model.labels[held.index], held.probability
-        # The classifier knows whole gestures only; at an action time one is still under way.
-        if not self._model.acts_early:
-            verdict = self._model.classify_clean(held.motion, self.settings.sensitivity + LENIENCY)
-            if not verdict.accepted:
-                return []
-            label, confidence = verdict.label, math.sqrt(confidence * verdict.confidence)
+        model = self._model
+        label, confidence, fit = model.assess(held.motion, model.early_judge or model.judge)
+        needed = self._threshold() + DOUBT * (1 - min(fit, 1))
+        if held.probability < needed or fit < 1 - 2 * self.settings.sensitivity - LENIENCY:
+            return []
+        confidence = math.sqrt(confidence * held.probability)
         self._claimed = held.end
         if label in self.settings.disabled:
             return []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.errors import TrajsigError
 from trajsig_ros.models.linear import softmax
 
 MISSED_SHARE = 0.03
@@ -21,6 +22,10 @@ class Calibration:
     threshold: float
     margin: float
     sharpness: float
+
+    def __post_init__(self) -> None:
+        if not self.margin > 0:
+            raise TrajsigError("a calibration's margin must be positive")
 
     @classmethod
     def fit(cls, scores: Floats, classes: Ints, junk: float, slack: float) -> "Calibration":
@@ -50,5 +55,6 @@ class Calibration:
         none = np.full((*scores.shape[:-1], 1), self.threshold - 0.25 * self.margin)
         return softmax(self.sharpness * np.concatenate((scores, none), axis=-1))[..., :-1]
 
-    def accepts(self, score: float, sensitivity: float) -> bool:
-        return score >= self.threshold + (1 - 2 * sensitivity) * self.margin
+    def fit_of(self, score: float) -> float:
+        """0 at the threshold, and 1 for a typical gesture."""
+        return (score - self.threshold) / self.margin

@@ -17,6 +17,7 @@ from trajsig_ros.trajectory.types import Trajectory
 COPY_BUDGET = 3000
 MAX_COPIES = 12
 JUNK_COUNT = 120
+MAX_BACKGROUND = 1500
 # With fewer classes than this, the other classes do not show enough of what a gesture is not.
 FEW_CLASSES = 5
 MAX_HELD_OUT = 150
@@ -71,7 +72,7 @@ class _Source:
     def background(self) -> list[Floats]:
         """Stretches of the user's "none" examples, each as long as some gesture at most."""
         seconds = sum(motion.duration for motion in self._background)
-        count = min(max(len(self._background), round(seconds)), 500)
+        count = max(min(len(self._background), MAX_BACKGROUND), min(round(seconds), 500))
         return [
             self._describe(
                 stretch_of(

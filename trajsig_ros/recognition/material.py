@@ -26,11 +26,13 @@ SMOOTHING_SHARE = 1 / 40
 
 @dataclass
 class Material:
-    """All clean. `examples` are single gestures without rest, also those cut from `streams`."""
+    """All clean. `examples` are single gestures without rest: those that came `isolated`, and
+    those cut from `streams`."""
 
     preprocessing: Preprocessing
     examples: list[Recording] = field(default_factory=list)
     streams: list[Recording] = field(default_factory=list)
+    isolated: list[Recording] = field(default_factory=list)
     background: list[Trajectory] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
@@ -49,6 +51,10 @@ class Material:
     @cached_property
     def reaches(self) -> Floats:
         return np.array([reach(example.trajectory) for example in self.examples])
+
+    @property
+    def has_actions(self) -> bool:
+        return any(example.segments[0].action is not None for example in self.examples)
 
     @cached_property
     def has_people(self) -> bool:
@@ -136,4 +142,6 @@ def _add(material: Material, recording: Recording) -> None:
         kept.append(Segment(start, end, segment.label, action))
         material.examples.append(Recording(name, gesture, (kept[-1],), recording.subject))
     if kept and (len(segments) > 1 or segments[0].end - segments[0].start < 0.8 * whole.duration):
-        material.streams.append(Recording(recording.name, whole, tuple(kept)))
+        material.streams.append(Recording(recording.name, whole, tuple(kept), recording.subject))
+    elif kept:
+        material.isolated.append(material.examples[-1])

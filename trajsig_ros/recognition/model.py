@@ -53,10 +53,18 @@ class Classification:
 
 
 @dataclass(frozen=True, eq=False)
+class Judge:
+    """A trained method, and how to read its scores."""
+
+    classifier: Classifier
+    calibration: Calibration
+
+
+@dataclass(frozen=True, eq=False)
 class GestureModel:
     """Takes raw points: it carries the preprocessing that it was trained with.
 
-    `acts_early` says that it was taught action times, so its events come before a gesture ends.
+    A model that was taught action times has an `early_judge`, which names gestures at that moment.
     """
 
     labels: tuple[str, ...]
@@ -66,10 +74,9 @@ class GestureModel:
     frame: str
     topics: tuple[str, ...]
     descriptor: Descriptor
-    classifier: Classifier
-    calibration: Calibration
+    judge: Judge
     spotter: Spotter
-    acts_early: bool
+    early_judge: Judge | None = None
     warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -81,17 +88,19 @@ class GestureModel:
 
     def classify(self, trajectory: Trajectory, sensitivity: float = 0.5) -> Classification:
         """Name the one gesture in a raw trajectory. Rest before and after it does not matter."""
-        return self.classify_clean(without_rest(self.preprocessing.apply(trajectory)), sensitivity)
+        gesture = without_rest(self.preprocessing.apply(trajectory))
+        label, confidence, fit = self.assess(gesture, self.judge)
+        if reach(gesture) <= self.spotter.min_reach:
+            return Classification(label, 0.0, False)
+        return Classification(label, confidence, fit >= 1 - 2 * sensitivity)
 
-    def classify_clean(self, gesture: Trajectory, sensitivity: float = 0.5) -> Classification:
-        scores = self.classifier.scores(self.descriptor.describe(gesture))
+    def assess(self, gesture: Trajectory, judge: Judge) -> tuple[str, float, float]:
+        """The best label for a preprocessed gesture, its confidence, and its calibrated fit."""
+        scores = judge.classifier.scores(self.descriptor.describe(gesture))
         check_shape("the classifier's scores", scores, len(self.labels))
         best = int(scores.argmax())
-        if reach(gesture) <= self.spotter.min_reach:
-            return Classification(self.labels[best], 0.0, False)
-        confidence = float(self.calibration.probabilities(scores)[best])
-        accepted = self.calibration.accepts(float(scores[best]), sensitivity)
-        return Classification(self.labels[best], confidence, accepted)
+        confidence = float(judge.calibration.probabilities(scores)[best])
+        return self.labels[best], confidence, judge.calibration.fit_of(float(scores[best]))
 
     def reading(
         self,

@@ -98,7 +98,7 @@ class Recognizer:
         path = path.repeat(len(preprocessing.points), axis=1)
         motion = preprocessing.cleaned(Trajectory(times, path, preprocessing.points))
         spotter.latest(motion.times, motion.positions)
-        self.model.classify_clean(without_rest(motion))
+        self.model.assess(without_rest(motion), self.model.early_judge or self.model.judge)
 
     def _look(self) -> list[Gesture]:
         stream, count = self._history.motion(), len(self.model.labels)

@@ -94,8 +94,12 @@ class Spotter:
         if not moving.any():
             return np.empty(0), np.empty((0, len(self.linear.bias)))
         windows = windows[moving]
-        vectors = self.encoder.encode(times, positions, windows, measures[moving])
-        return windows[:, 0], softmax(self.linear(vectors))
+        return windows[:, 0], self.probabilities(times, positions, windows, measures[moving])
+
+    def probabilities(
+        self, times: Floats, positions: Floats, windows: Floats, measures: Floats
+    ) -> Floats:
+        return softmax(self.linear(self.encoder.encode(times, positions, windows, measures)))
 
 
 @compiled

@@ -19,11 +19,13 @@ COMPONENTS = 8
 PYRAMID = (4,)
 # The windows' lengths span the examples' durations, times these, for quicker and slower people.
 WINDOW_COUNT = 10
-SHORTEST, LONGEST = 0.6, 1.6
+# Up to an action time, gestures are told apart by what led to it, so short windows mislead.
+LENGTHS, EARLY_LENGTHS = (0.6, 1.6), (1.2, 2.2)
 # A lot has this many windows: whole gestures, begun ones and neither, in these shares.
 LOT = 4096
 SHARES = (0.15, 0.1, 0.75)
-LOTS = 9
+LOTS, MAX_LOTS = 9, 45
+REAL_GESTURES_A_LOT = 45
 GESTURES_A_LOT = 110
 # When a gesture is due (s), around its action time or after its end.
 ACTION_SPAN = (-0.15, 0.4)
@@ -36,14 +38,16 @@ def fit_spotter(material: Material, descriptor: Descriptor) -> Spotter:
     durations = np.array(
         [example.segments[0].due - example.segments[0].start for example in material.examples]
     )
-    shortest, longest = np.quantile(durations, (0.05, 0.95))
-    ends = np.clip((SHORTEST * shortest, LONGEST * longest + 0.2), 0.05, MAX_WINDOW)
+    ends = np.quantile(durations, (0.05, 0.95)) * (
+        EARLY_LENGTHS if material.has_actions else LENGTHS
+    )
+    ends = np.clip(ends + np.array([0, 0.2]), 0.05, MAX_WINDOW)
     lengths = np.geomspace(ends[0], ends[1], WINDOW_COUNT)
     size, duration = float(np.median(material.reaches)), float(np.median(durations))
     min_reach = max(0.25 * float(np.quantile(material.reaches, 0.05)), 0.05 * size)
 
     def lesson(stream: Recording, count: int) -> tuple[Floats, Ints]:
-        windows, outputs = _choose_windows(stream, count, material.labels, lengths, random)
+        windows, outputs = choose_windows(stream, count, material.labels, lengths, random)
         times, positions = stream.trajectory.times, stream.trajectory.positions
         measures = window_measures(times, positions, windows)
         moving = measures[:, 0] > min_reach
@@ -70,7 +74,7 @@ def fit_spotter(material: Material, descriptor: Descriptor) -> Spotter:
     sample = describe_windows(
         stream.trajectory.times,
         stream.trajectory.positions,
-        _choose_windows(stream, 1000, material.labels, lengths, random)[0],
+        choose_windows(stream, 1000, material.labels, lengths, random)[0],
         descriptor.anchored,
         descriptor.view_invariant,
         brief=True,
@@ -82,9 +86,8 @@ def fit_spotter(material: Material, descriptor: Descriptor) -> Spotter:
     encoder = WindowEncoder(fisher, typical, descriptor.anchored, descriptor.view_invariant)
 
     classes = len(material.labels)
-    lots = max(
-        LOTS, classes // 8, min(len(material.examples) // 100, 3 * LOTS) if material.streams else 0
-    )
+    real = sum(len(stream.segments) for stream in material.streams)
+    lots = max(LOTS, classes // 8, min(real // REAL_GESTURES_A_LOT, MAX_LOTS))
     linear = fit_softmax((lot() for _ in range(lots)), lots, 2 * classes + 1)
     vectors, outputs = lot()
     chances = softmax(vectors @ linear.weights.T + linear.bias)[:, :classes].max(axis=1)
@@ -98,7 +101,7 @@ def _threshold(chances: Floats, whole: Bools) -> float:
     return float(np.clip(min(quiet, keen), 0.45, 0.7))
 
 
-def _choose_windows(
+def choose_windows(
     stream: Recording,
     count: int,
     labels: Sequence[str],

@@ -7,9 +7,10 @@ import numpy as np
 from trajsig_ros.descriptors.catalog import Descriptor
 from trajsig_ros.recognition.calibration import Calibration
 from trajsig_ros.recognition.checks import training_warnings
-from trajsig_ros.recognition.classifier_training import fit_classifier
+from trajsig_ros.recognition.classifier_training import Trial, fit_classifier
+from trajsig_ros.recognition.early import early_material
 from trajsig_ros.recognition.material import Material, gather
-from trajsig_ros.recognition.model import GestureModel, TrainingSettings
+from trajsig_ros.recognition.model import GestureModel, Judge, TrainingSettings
 from trajsig_ros.recognition.spotter_training import fit_spotter
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import Recording
@@ -36,7 +37,10 @@ def train(
         material.preprocessing.origin_point if view_invariant else material.preprocessing.origin
     )
     descriptor = Descriptor(settings.descriptor, view_invariant, anchored=bool(origin))
-    classifier, trial = fit_classifier(material, descriptor, settings.method)
+    judge, trial = _fit_judge(material, descriptor, settings.method)
+    spotter, early_judge = fit_spotter(material, descriptor), None
+    if material.has_actions:
+        early_judge, _ = _fit_judge(early_material(material, spotter), descriptor, settings.method)
     return GestureModel(
         labels=material.labels,
         example_counts=tuple(np.bincount(material.classes).tolist()),
@@ -45,14 +49,18 @@ def train(
         frame=material.examples[0].trajectory.frame,
         topics=tuple(topics),
         descriptor=descriptor,
-        classifier=classifier,
-        calibration=Calibration.fit(
-            trial.scores, material.classes[trial.rows], trial.junk_score, _slack(material)
-        ),
-        spotter=fit_spotter(material, descriptor),
-        acts_early=any(example.segments[0].action is not None for example in material.examples),
+        judge=judge,
+        spotter=spotter,
+        early_judge=early_judge,
         warnings=tuple(training_warnings(material, trial)),
     )
+
+
+def _fit_judge(material: Material, descriptor: Descriptor, method: str) -> tuple[Judge, Trial]:
+    classifier, trial = fit_classifier(material, descriptor, method)
+    classes = material.classes[trial.rows]
+    calibration = Calibration.fit(trial.scores, classes, trial.junk_score, _slack(material))
+    return Judge(classifier, calibration), trial
 
 
 def _slack(material: Material) -> float:
