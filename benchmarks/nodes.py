@@ -7,6 +7,7 @@ simulated person.
 """
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ from rclpy.qos import qos_profile_sensor_data
 
 from trajsig_ros import msg
 from trajsig_ros.io.messages import seconds
-from trajsig_ros.nodes.conversions import header_message
+from trajsig_ros.nodes.conversions import header_message, sample_message
 from trajsig_ros.nodes.sandbox import Sandbox
 from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.person import DIGITS, Person
@@ -141,6 +142,24 @@ def idle(chains):
         print(f"Idle, {kind}, % of a core for each process: {np.round(100 * load, 2)}")
 
 
+def hour_of_rest(model):
+    with Sandbox() as ros:
+        node = ros.start("recognizer", reliable=["points"], model=model)
+        status = Path(f"/proc/{node.popen.pid}/status")
+        points, sent, sizes = ros.publisher(msg.Sample, "points"), 0, []
+        for minute in range(60):
+            for sample in Person().rest(60, start=60.0 * minute).samples():
+                points.publish(sample_message(sample))
+                sent += 1
+                if sent % 900 == 0:
+                    ros.wait(lambda sent=sent: int(ros.health("recognizer")["received"]) >= sent)
+            sizes.append(int(re.search(r"VmRSS:\s*(\d+)", status.read_text())[1]) / 1024)
+        print(
+            f"An hour of rest, {sent} samples: {ros.health('recognizer')['events']} events; "
+            f"{sizes[0]:.1f} MiB after a minute and {sizes[-1]:.1f} MiB at the end"
+        )
+
+
 def main():
     with ExitStack() as stack:
         model = Path(stack.enter_context(tempfile.TemporaryDirectory()), "digits.model")
@@ -154,6 +173,7 @@ def main():
                 latency(chains)
                 throughput(chains["trajsig", together], "one process" if together else "two")
                 idle(chains)
+        hour_of_rest(model)
 
 
 if __name__ == "__main__":

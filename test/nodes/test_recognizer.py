@@ -21,6 +21,7 @@ from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.nodes.conversions import header_message, sample_message, time_message
 from trajsig_ros.nodes.sandbox import Sandbox
+from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.simulation.person import Person
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
@@ -86,7 +87,8 @@ class Live:
 
 @pytest.fixture(scope="module")
 def live(digits_model, tmp_path_factory):
-    model = shutil.copy(digits_model, tmp_path_factory.mktemp("live"))
+    model, trained = tmp_path_factory.mktemp("live") / "live.model", GestureModel.load(digits_model)
+    replace(trained, preprocessing=replace(trained.preprocessing, zero_is_lost=True)).save(model)
     with Sandbox() as ros:
         running = Live(ros, model)
         running.model = model
@@ -185,6 +187,7 @@ def test_bad_values_are_gaps_and_only_a_long_gap_ends_the_motion(live):
         :, None, None
     ]
     stream.positions[five + 26] += 2.0
+    stream.positions[five + 32 : five + 35] = 0.0
     stream.positions[eight + 8 : eight + 35] = np.nan
     assert labels(live.send(stream.samples())) == "5"
 

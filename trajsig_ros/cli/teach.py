@@ -1,5 +1,6 @@
 import argparse
 import math
+import signal
 from typing import Any
 
 from trajsig_ros.cli.output import emit
@@ -59,6 +60,9 @@ def _record(client: Any, action: str, arguments: argparse.Namespace) -> None:
 
     if not 0 <= arguments.count < 2**32:
         raise TrajsigError(f"{arguments.count} is not a count of examples")
+    # A lesson left running would record whatever the person does next.
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     goal = client.send_goal(Teach, action, show, label=arguments.label, count=arguments.count)
     answer = goal.get_result_async()
     try:
