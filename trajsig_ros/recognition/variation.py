@@ -18,6 +18,8 @@ BENT_AWAY = (0.8, 1.6)
 
 def linear_changes(count: int, random: np.random.Generator) -> Floats:
     """(count, 3, 3) maps near the identity: another stance, another build."""
+    if count == 0:  # SciPy 1.11 has no empty rotations.
+        return np.empty((0, 3, 3))
     turns = Rotation.from_rotvec(random.normal(0, TILT, (count, 3))).as_matrix()
     return turns @ (np.eye(3) + random.normal(0, STRETCH, (count, 3, 3)))
 
