@@ -5,12 +5,15 @@ functions of the same module.
 """
 
 import fcntl
+import os
+import stat
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,8 +34,29 @@ def _cached(function: Function, fastmath: bool) -> Function:
     # loaded from the cache, which would make a first run differ from later ones.
     decorate = njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=fastmath)
     dispatcher: Any = decorate(function)
-    dispatcher._cache = _LockedCache(function)
+    try:
+        dispatcher._cache = _LockedCache(function)
+    except RuntimeError:
+        # Neither the install nor the home folder is writable, as for a service's user.
+        with suppress(OSError, RuntimeError), _temporary_cache_folder():
+            dispatcher._cache = _LockedCache(function)
     return cast(Function, dispatcher)
+
+
+@contextmanager
+def _temporary_cache_folder() -> Iterator[None]:
+    folder = Path(tempfile.gettempdir(), f"trajsig-numba-{os.getuid()}")
+    folder.mkdir(0o700, exist_ok=True)
+    found = folder.lstat()
+    # What is in the cache gets run, so nobody else may have put it there.
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private")
+    settings: Any = config
+    usual, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        settings.CACHE_DIR = usual
 
 
 class _LockedCache(FunctionCache):
@@ -49,7 +73,13 @@ class _LockedCache(FunctionCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with self._locked(fcntl.LOCK_EX):
-            super().save_overload(sig, data)
+            try:
+                super().save_overload(sig, data)
+            except OSError:
+                # A full disk must not stop the work. The index is written first, and may now name
+                # code that is left from an older source.
+                with suppress(OSError):
+                    Path(self._cache_file._index_path).unlink()
 
     @contextmanager
     def _locked(self, mode: int) -> Iterator[None]:
