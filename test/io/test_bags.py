@@ -198,7 +198,6 @@ def test_the_writer_leaves_an_old_bag_whole(tmp_path):
     with pytest.raises(TrajsigError, match="exists already"):
         write_points(path, [3])
     with pytest.raises(TypeError):
-        write_points(path, [3, None], replace=True)
+        write_points(tmp_path / "c", [3, None])
     assert contents(tmp_path) == before
-    assert len(read_trajectory(write_points(path, [3], replace=True))) == 1
     assert list(tmp_path.iterdir()) == [path]

@@ -33,10 +33,10 @@ def header(stamp: float, frame: str = "") -> dict[str, Any]:
 class BagWriter(ExitStack):
     """An MCAP bag with its definitions. It appears once the `with` block ends without an error."""
 
-    def __init__(self, path: str | Path, replace: bool = False, storage: str = "mcap") -> None:
+    def __init__(self, path: str | Path, storage: str = "mcap") -> None:
         super().__init__()
         self.path = Path(path).resolve()
-        if self.path.exists() and not (replace and (self.path / "metadata.yaml").exists()):
+        if self.path.exists():
             raise TrajsigError(f"{path}: exists already; choose another name for the bag")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         scratch = TemporaryDirectory(prefix=".", suffix=".partial", dir=self.path.parent)
@@ -72,8 +72,6 @@ class BagWriter(ExitStack):
         for file in self._draft.iterdir():
             with file.open("rb") as written:
                 os.fsync(written.fileno())
-        if self.path.exists():
-            self.path.rename(f"{self._draft}.old")
         self._draft.rename(self.path)
 
 

@@ -8,11 +8,9 @@ from trajsig_ros.tracking.images import image_fields
 from trajsig_ros.trajectory.types import Trajectory
 
 
-def write_rig_bag(
-    path: str | Path, rig: Rig, trajectory: Trajectory, replace: bool = False
-) -> None:
+def write_rig_bag(path: str | Path, rig: Rig, trajectory: Trajectory) -> None:
     """Film a trajectory. An image takes about 1 MB at 640x480."""
-    with BagWriter(path, replace) as bag:
+    with BagWriter(path) as bag:
         for frame in rig.frames(trajectory):
             for (image_topic, info_topic), camera, stamp, image in zip(
                 rig.topics, rig.cameras, frame.stamps, frame.images, strict=True
