@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import find_peaks
 from scipy.spatial.transform import Rotation
 
-from trajsig_ros.feedback.perception import perceive
+from trajsig_ros.feedback.perception import perceive, prominent
 
 
 def times_of(perception, kind):
@@ -65,3 +68,10 @@ def test_rest_and_the_shortest_lines(count):
     assert (rest.length, rest.top_speed, len(rest.pauses)) == (0, 0, count == 30)
     assert line.length == pytest.approx(times[-1])
     assert line.salient_points == line.pauses == ()
+
+
+@given(st.lists(st.integers(0, 6), max_size=40), st.sampled_from([0.5, 1.0, 3.0]))
+def test_peaks_are_those_of_scipy(levels, least):
+    profile = np.array(levels, float)
+    expected = find_peaks(profile, prominence=least)[0]
+    assert np.flatnonzero(prominent(profile, least)).tolist() == expected.tolist()

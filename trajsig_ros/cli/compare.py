@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
+from trajsig_ros.cli.options import config_from
 from trajsig_ros.cli.output import complain, emit
 from trajsig_ros.cli.reference_input import add_reference_options, recordings_in, reference_from
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.quality import Quality, QualitySettings
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.io.config import Config, nodes_of, read_config
+from trajsig_ros.io.config import Config, nodes_of
 from trajsig_ros.io.datasets import find_entries
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Trajectory
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config = read_config(arguments.config) if arguments.config else {}
+    config = config_from(arguments)
     reference = reference_from([arguments.reference], arguments, config)
     status = count = 0
     # A bad trial is reported and the rest go on.

@@ -7,15 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
-from trajsig_ros.cli.options import add_config_option, add_input_options
+from trajsig_ros.cli.options import add_config_option, add_input_options, config_from
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.errors import TrajsigError, about
-from trajsig_ros.io.config import read_config
 from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of, write_labels
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.pipeline import read_recording
-from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Trajectory
 
 logger = logging.getLogger(__name__)
@@ -34,9 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.input, arguments.output
-    if output.resolve() == source.resolve():
-        raise TrajsigError(f"{output}: is the input; choose another name")
-    config = read_config(arguments.config) if arguments.config else None
+    protect_inputs([output], [source, arguments.config])
+    config = config_from(arguments)
     with about(source), opened_once(source):
         whole = read_recording(source, arguments.topics or (), config)
         trajectory = _chosen(whole, arguments.points, arguments.origin)
@@ -63,6 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _chosen(whole: Trajectory, points: tuple[str, ...] | None, origin: str | None) -> Trajectory:
     if not origin:
         return whole.select(points) if points else whole
+    from trajsig_ros.trajectory.preprocessing import Preprocessing
+
     return Preprocessing(points=points or (), origin=origin).choose(whole)
 
 

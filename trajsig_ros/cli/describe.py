@@ -12,9 +12,11 @@ from trajsig_ros.cli.options import (
     add_config_option,
     add_input_options,
     add_preprocessing_options,
+    config_from,
     given,
 )
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.descriptors.lrfb import LRFB_COLUMNS, local_frames, lrfb
 from trajsig_ros.descriptors.signature import (
     ESTIMATORS,
@@ -24,7 +26,6 @@ from trajsig_ros.descriptors.signature import (
 )
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.feedback.perception import Perception, perceive
-from trajsig_ros.io.config import read_config
 from trajsig_ros.io.tables import write_rows
 from trajsig_ros.pipeline import read_recording
 from trajsig_ros.trajectory.cleaning import good_samples, rising
@@ -79,14 +80,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.input, arguments.output
-    paths = [path.resolve() for path in (source, output, arguments.plot) if path]
-    if len(set(paths)) < len(paths):
-        raise TrajsigError(f"{output}: the input, the table and the plot each need their own name")
+    protect_inputs([output, arguments.plot], [source, arguments.config])
     is_signature = arguments.descriptor == "signature"
     unsmoothed = is_signature and arguments.smoothing_window is None
     defaults = {"smoothing": "none"} if unsmoothed else {}
     preprocessing = Preprocessing.from_mapping(defaults | given(arguments))
-    config = read_config(arguments.config) if arguments.config else None
+    config = config_from(arguments)
     with about(source):
         motion = preprocessing.choose(read_recording(source, arguments.topics or (), config))
         motion = motion.take(rising(motion.times))

@@ -8,8 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
-from trajsig_ros.cli.options import add_config_option, add_input_options, add_split_option, given
+from trajsig_ros.cli.options import (
+    add_config_option,
+    add_input_options,
+    add_split_option,
+    config_from,
+    given,
+)
 from trajsig_ros.cli.output import complain, emit
+from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.cache import default_cache
 from trajsig_ros.evaluation.metrics import stream_metrics
@@ -18,7 +25,8 @@ from trajsig_ros.evaluation.results import ModelResults
 from trajsig_ros.evaluation.summary import summarize
 from trajsig_ros.evaluation.wording import FIGURES, figure_text
 from trajsig_ros.evaluation.workers import Workers
-from trajsig_ros.io.config import nodes_of, read_config
+from trajsig_ros.io.config import nodes_of
+from trajsig_ros.io.datasets import REPORT_FILES
 from trajsig_ros.recognition.recognizer import RecognizerSettings
 
 THRESHOLD_MISSED = 3
@@ -61,6 +69,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
     if output:
+        inputs = [*arguments.models, arguments.data, arguments.config]
+        protect_inputs([output / name for name in REPORT_FILES], inputs)
+        if output.is_file():
+            raise TrajsigError(f"{output}: is a file; name a folder for the report")
         output.mkdir(parents=True, exist_ok=True)
     workers = Workers(arguments.jobs, arguments.scheduler)
     models = evaluate(arguments.models, arguments.data, _protocol(arguments), workers)
@@ -90,7 +102,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _protocol(arguments: argparse.Namespace) -> Protocol:
-    config = read_config(arguments.config) if arguments.config else {}
+    config = config_from(arguments)
     configured = next(iter(nodes_of(config, "recognizer")), {})
     return Protocol(
         split=arguments.split,

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
-from trajsig_ros.cli.options import add_config_option, add_input_options
+from trajsig_ros.cli.options import add_config_option, add_input_options, config_from
 from trajsig_ros.cli.output import emit
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.arrayfile import stored_kind
-from trajsig_ros.io.config import read_config
 from trajsig_ros.io.datasets import find_entries, is_archive, read_dataset
 from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of
@@ -85,7 +84,7 @@ def _dataset(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _recording(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     topics = arguments.topics or ()
-    config = read_config(arguments.config) if arguments.config else None
+    config = config_from(arguments)
     facts: dict[str, Any]
     facts = _bag(path) if is_bag(path) else {"kind": table_layout(path).format.name}
     try:

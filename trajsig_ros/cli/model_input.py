@@ -4,10 +4,16 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from trajsig_ros.cli.options import add_config_option, add_input_options, add_split_option, given
+from trajsig_ros.cli.options import (
+    add_config_option,
+    add_input_options,
+    add_split_option,
+    config_from,
+    given,
+)
 from trajsig_ros.cli.output import complain
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.config import Config, nodes_of, read_config
+from trajsig_ros.io.config import Config, nodes_of
 from trajsig_ros.io.datasets import find_entries
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
@@ -29,7 +35,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, inputs: str) -> None:
 
 def load_model(arguments: argparse.Namespace) -> tuple[GestureModel, RecognizerSettings, Config]:
     """Options override the configuration file, and the choices that the model remembers."""
-    config = read_config(arguments.config) if arguments.config else {}
+    config = config_from(arguments)
     configured = next(iter(nodes_of(config, "recognizer")), {})
     settings = RecognizerSettings.from_mapping(configured | given(arguments))
     model = GestureModel.load(arguments.model)

@@ -1,10 +1,15 @@
-"""Options that several commands share."""
+"""Options that several commands share.
+
+Preprocessing loads numba, which commands that only read files can do without.
+"""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from trajsig_ros.trajectory.preprocessing import UP_AXES, Preprocessing
-from trajsig_ros.trajectory.smoothing import SMOOTHERS
+from trajsig_ros.io.config import Config, read_config
+
+if TYPE_CHECKING:
+    from trajsig_ros.trajectory.preprocessing import Preprocessing
 
 
 def name_list(text: str) -> tuple[str, ...]:
@@ -30,6 +35,9 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_preprocessing_options(parser: argparse.ArgumentParser) -> None:
+    from trajsig_ros.trajectory.preprocessing import UP_AXES
+    from trajsig_ros.trajectory.smoothing import SMOOTHERS
+
     group = parser.add_argument_group("preprocessing")
     group.add_argument("--up", choices=UP_AXES, help="vertical axis, as in --up=-y (default +z)")
     group.add_argument("--smoothing", choices=SMOOTHERS, help="the smoother")
@@ -53,10 +61,16 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="YAML", help="the nodes' settings, to act as they do")
 
 
+def config_from(arguments: argparse.Namespace) -> Config:
+    return read_config(arguments.config) if arguments.config else {}
+
+
 def given(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that the user gave, for `Settings.from_mapping`."""
     return {name: value for name, value in vars(arguments).items() if value is not None}
 
 
-def preprocessing_from(arguments: argparse.Namespace) -> Preprocessing:
+def preprocessing_from(arguments: argparse.Namespace) -> "Preprocessing":
+    from trajsig_ros.trajectory.preprocessing import Preprocessing
+
     return Preprocessing.from_mapping(given(arguments))

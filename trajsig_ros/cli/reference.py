@@ -2,15 +2,14 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 
+from trajsig_ros.cli.options import config_from
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.cli.reference_input import add_reference_options, reference_from
-from trajsig_ros.errors import TrajsigError
 from trajsig_ros.feedback.curation import convergence, rank_demonstrations
 from trajsig_ros.io.arrayfile import stored_kind
-from trajsig_ros.io.config import nodes_of, read_config
-from trajsig_ros.io.datasets import find_entries
+from trajsig_ros.io.config import nodes_of
 from trajsig_ros.io.tables import write_csv
 
 
@@ -30,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _protect_inputs(arguments)
-    config = read_config(arguments.config) if arguments.config else {}
+    config = config_from(arguments)
     reference = reference_from(arguments.demonstrations, arguments, config)
     ranking, trend = rank_demonstrations(reference), convergence(reference)
     if arguments.output:
@@ -58,8 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _protect_inputs(arguments: argparse.Namespace) -> None:
-    inputs = {e.path.resolve() for path in arguments.demonstrations for e in find_entries(path)}
-    for path in (arguments.output, arguments.path):
-        extended = path == arguments.output and path and stored_kind(path) == "reference"
-        if path and Path(path).resolve() in inputs and not extended:
-            raise TrajsigError(f"{path}: is one of the demonstrations; choose another name")
+    inputs, output = [*arguments.demonstrations, arguments.config], arguments.output
+    protect_inputs([arguments.path], inputs)
+    # A reference may be extended in place.
+    extended = output and stored_kind(output) == "reference"
+    protect_inputs([output, arguments.path], [] if extended else inputs)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros import pipeline
-from trajsig_ros.cli.options import add_input_options
+from trajsig_ros.cli.options import add_input_options, config_from
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.errors import TrajsigError, about
-from trajsig_ros.io.config import read_config
 from trajsig_ros.io.inputs import collect
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.tables import write_csv
@@ -50,8 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.inputs[0], arguments.output
-    if output.resolve() in [path.resolve() for path in arguments.inputs]:
-        raise TrajsigError(f"{output}: is the input; choose another name")
+    targets = [color.rpartition("=")[2] for color in arguments.colors or ()]
+    settings = [arguments.config, *(arguments.calibration or ()), *targets]
+    protect_inputs([output], [*arguments.inputs, *settings])
     errors: list[float] = []
     samples = _samples(arguments, lambda found: errors.extend(found[np.isfinite(found)].tolist()))
     with about(source):
@@ -79,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _samples(arguments: argparse.Namespace, on_errors: Callable[[Any], None]) -> Iterator[Sample]:
-    config = read_config(arguments.config) if arguments.config else None
+    config = config_from(arguments)
     configured = pipeline.tracker_parameters(config)
     given = {key: value for key in PARAMETERS if (value := getattr(arguments, key)) is not None}
     source, *others = arguments.inputs

@@ -9,6 +9,7 @@ from trajsig_ros.cli.options import (
     add_input_options,
     add_preprocessing_options,
     add_split_option,
+    config_from,
     given,
     name_list,
     preprocessing_from,
@@ -16,7 +17,6 @@ from trajsig_ros.cli.options import (
 from trajsig_ros.cli.output import emit
 from trajsig_ros.descriptors.catalog import DESCRIPTORS
 from trajsig_ros.errors import about
-from trajsig_ros.io.config import read_config
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.pipeline import read_recording
 from trajsig_ros.recognition.model import METHODS, TrainingSettings
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     settings = TrainingSettings.from_mapping(given(arguments))
     preprocessing, topics = preprocessing_from(arguments), arguments.topics or ()
-    config = read_config(arguments.config) if arguments.config else None
+    config = config_from(arguments)
     recordings = read_dataset(
         arguments.data,
         arguments.split,

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Bools, Floats
+from trajsig_ros.compiled import compiled
 from trajsig_ros.descriptors.joint_invariants import joint_invariants
 from trajsig_ros.descriptors.signature import Signature, full_signature
 from trajsig_ros.trajectory.resampling import interpolate
@@ -141,9 +142,50 @@ def _shape(signature: Signature, xyz: Floats, size: float) -> tuple[Floats, Floa
 
 def _peaks(profile: Floats) -> list[int]:
     """`profile` is in units of a usual value, so that ripples on a level one do not count."""
-    from scipy.signal import find_peaks
+    least = PROMINENCE * max(float(np.ptp(profile)), 0.5)
+    return list(np.flatnonzero(prominent(np.ascontiguousarray(profile), least)))
 
-    return list(find_peaks(profile, prominence=PROMINENCE * max(float(np.ptp(profile)), 0.5))[0])
+
+@compiled
+def prominent(profile: Floats, least: float) -> Bools:
+    """The peaks of scipy.signal.find_peaks, whose import would take half of a command's time."""
+    found, first = np.zeros(len(profile), np.bool_), 0
+    for last in range(len(profile) - 1):
+        if profile[last + 1] != profile[last]:
+            if _falls(profile, last, 1, least) and _falls(profile, first, -1, least):
+                found[(first + last) // 2] = True
+            first = last + 1
+    return found
+
+
+@compiled
+def _falls(profile: Floats, start: int, step: int, depth: float) -> bool:
+    """Whether the profile falls by `depth` before it rises above its value at `start`."""
+    row = start + step
+    while 0 <= row < len(profile) and profile[row] <= profile[start]:
+        if profile[start] - profile[row] >= depth:
+            return True
+        row += step
+    return False
+
+
+@compiled
+def _best_arm(shape: Floats, centre: int, parity: tuple[int, ...]) -> tuple[float, int]:
+    """The merit and the length of the most symmetric arms about a centre."""
+    before, after = centre // 2, (centre + 1) // 2
+    energy, mismatch, best, best_arm = 0.0, 0.0, 0.0, 0
+    for arm in range(min(before + 1, len(shape) - after)):
+        squares = 0.0
+        for column in range(len(parity)):
+            one, other = shape[before - arm, column], shape[after + arm, column]
+            squares += one**2 + other**2
+            mismatch += (one * parity[column] - other) ** 2
+        energy += max(squares / 2, 0.01)
+        # Length alone would favour a centre that is a little off, towards the longer side.
+        merit = arm * (1 - mismatch / energy / SYMMETRY_TOLERANCE**2)
+        if merit > best:
+            best, best_arm = merit, arm
+    return best, best_arm
 
 
 def _symmetries(times: Floats, shape: Floats) -> list[Symmetry]:
@@ -151,16 +193,10 @@ def _symmetries(times: Floats, shape: Floats) -> list[Symmetry]:
     found = []
     # A centre is at a step or between two, so it is counted in half steps.
     for centre in range(2 * LEAST_ARM, 2 * (len(shape) - LEAST_ARM) - 1):
-        before, after = shape[centre // 2 :: -1], shape[(centre + 1) // 2 :]
-        before, after = before[: len(after)], after[: len(before)]
-        energy = np.maximum((before**2 + after**2).sum(axis=1) / 2, 0.01).cumsum()
         for kind, parity in PARITIES.items():
-            mismatch = ((before * parity - after) ** 2).sum(axis=1).cumsum() / energy
-            # Length alone would favour a centre that is a little off, towards the longer side.
-            merit = np.arange(len(mismatch)) * (1 - mismatch / SYMMETRY_TOLERANCE**2)
-            arm = int(merit.argmax())
+            merit, arm = _best_arm(shape, centre, parity)
             if arm >= LEAST_ARM:
-                found.append((round(merit[arm], 2), arm, centre, kind))
+                found.append((round(merit, 2), arm, centre, kind))
     taken, symmetries = np.zeros(len(shape), bool), []
     for _, arm, centre, kind in sorted(found, key=lambda one: -one[0]):
         first, last = centre // 2 - arm, (centre + 1) // 2 + arm
