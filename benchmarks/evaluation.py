@@ -5,17 +5,14 @@ The streams are MSRC-12 test recordings, two hands and the hip at 30 Hz, joined 
 
 import csv
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from rosbags.convert import convert
 from rosbags.highlevel import AnyReader
-from timing import data_folder, race
+from timing import command, data_folder, race
 
 from trajsig_ros.evaluation.protocols import CURVE, Protocol, evaluate
 from trajsig_ros.io.archive import read_archive
@@ -36,13 +33,6 @@ from trajsig_ros.trajectory.types import Trajectory
 
 POINTS = ("left_hand", "right_hand", "hip_center")
 MINUTES = 10
-# The peak of the command's own memory; getrusage would count that of the process that forked it.
-MEASURED = """
-import sys
-from trajsig_ros.cli.main import main
-assert main(sys.argv[1:]) == 0
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
-"""
 
 
 def write_stream(path, recordings, minutes):
@@ -63,18 +53,8 @@ def write_stream(path, recordings, minutes):
     return now
 
 
-def command(*words):
-    """Wall seconds, CPU seconds and peak megabytes of one trajsig command."""
-    start, before = time.perf_counter(), sum(os.times()[2:4])
-    done = subprocess.run(
-        [sys.executable, "-c", MEASURED, *map(str, words)], capture_output=True, check=True
-    )
-    peak = int(done.stderr.split()[-1]) / 1024
-    return time.perf_counter() - start, sum(os.times()[2:4]) - before, peak
-
-
 def show(title, runs, lengths):
-    (_, cpu, peak), (_, long_cpu, long_peak) = runs
+    (_, cpu, peak, _), (_, long_cpu, long_peak, _) = runs
     print(
         f"  {title:20}{lengths[0] / cpu:6.1f} and {lengths[1] / long_cpu:5.1f} times real time; "
         f"peak {peak:.0f} and {long_peak:.0f} MB ({long_peak / peak - 1:+.0%})",
@@ -156,7 +136,7 @@ def main(folder):
 
     print(f"The whole test split, {len(recordings)} recordings, on {os.cpu_count()} cores:")
     for jobs in (1, 2):
-        print(f"  --jobs {jobs}: {command('evaluate', file, archive, '--jobs', jobs)[0]:.1f} s")
+        print(f"  --jobs {jobs}: {command('evaluate', file, archive, '--jobs', jobs).wall:.1f} s")
 
 
 if __name__ == "__main__":

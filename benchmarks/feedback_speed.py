@@ -1,15 +1,13 @@
 """Speed and memory of demonstration feedback, on simulated motion, through each interface."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from timing import race
+from timing import command, race
 
 from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.quality import Quality
@@ -100,25 +98,22 @@ def whole(seconds):
     print(f"{seconds} s at 100 Hz:", ", ".join(f"{k} {v * 1e3:.1f} ms" for k, v in best.items()))
 
 
-def command(seconds):
+def compare_command(seconds):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{seed}.csv") for seed in range(2)]
         for seed, file in enumerate(files):
             write_csv(file, motion(seconds, 100, seed))
-        words = ["-m", "trajsig_ros.cli", "compare", files[0], "--reference", files[1]]
-        process = subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True)
-        said = process.stdout.read().split(": ", 1)[1].splitlines()
-        usage = os.wait4(process.pid, 0)[2]
+        cost = command("compare", files[0], "--reference", files[1])
+    said = cost.output.split(": ", 1)[1].splitlines()
     print(
-        f"trajsig compare, two recordings of {seconds} s: {usage.ru_utime + usage.ru_stime:.1f} s "
-        f"of CPU, {usage.ru_maxrss / 1024:.0f} MB; {said[0]}, {said[1].strip()}"
+        f"trajsig compare, two recordings of {seconds} s: {cost.cpu:.1f} s "
+        f"of CPU, {cost.megabytes:.0f} MB; {said[0]}, {said[1].strip()}"
     )
 
 
 if __name__ == "__main__":
-    # A child starts with this process's peak memory, so the commands go first.
     for seconds in 10, 600:
-        command(seconds)
+        compare_command(seconds)
     live()
     if find_spec("rclpy"):
         node()

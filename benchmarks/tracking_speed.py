@@ -1,7 +1,5 @@
 """Time per frame beside OpenCV's textbook loop, and bag replay beside rosbags' own reading."""
 
-import subprocess
-import sys
 from collections import deque
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +7,7 @@ from tempfile import TemporaryDirectory
 import cv2
 from rosbags.highlevel import AnyReader
 from rosbags.image import message_to_cvimage
-from timing import race
+from timing import python, race
 from tracking_simulated import Textbook, marker_box
 
 from trajsig_ros.pipeline import open_samples
@@ -19,11 +17,9 @@ from trajsig_ros.tracking.options import RgbdSettings
 from trajsig_ros.tracking.trackers import ImagePair, RgbdTracker
 from trajsig_ros.trajectory.stage import run_stage
 
-PEAK_MEMORY = """
-import sys
+READ = """
 from trajsig_ros.pipeline import open_samples
 for _ in open_samples(sys.argv[1]): pass
-print([line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line][0])
 """
 
 
@@ -61,10 +57,6 @@ def replay(path, name):
     print(f"{name}: replay {ours:.3f} s, rosbags {theirs:.3f} s: {ours / theirs:.2f}x as long")
 
 
-def peak_megabytes(path):
-    return int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, path])) / 1024
-
-
 def main():
     cv2.setNumThreads(1)
     per_frame(1280, 720)
@@ -77,7 +69,7 @@ def main():
             write_rig_bag(path, rig, figure_of_eight(20.0))
             replay(path, f"{camera}, 20 s of 640x480")
         write_rig_bag(Path(scratch, "short"), rig, figure_of_eight(2.0))
-        short, long = peak_megabytes(Path(scratch, "short")), peak_megabytes(path)
+        short, long = (python(READ, bag).megabytes for bag in (Path(scratch, "short"), path))
         print(f"peak memory: {short:.0f} MB for 2 s, {long:.0f} MB for 20 s")
 
 
