@@ -63,7 +63,7 @@ def test_a_reference_is_ranked_exported_and_extended(capsys):
     assert path.orientations[0, 0].tolist() == [0, 0, 0, 1]
     run(capsys, "reference task good.csv -o task")
     assert Reference.load("task").names[-2:] == ["low.csv", "good.csv"]
-    assert "is one of the demonstrations" in run(capsys, "reference good.csv -o good.csv", 1)[1]
+    assert "is an input" in run(capsys, "reference good.csv -o good.csv", 1)[1]
 
 
 def test_options_override_the_file_and_the_configuration(capsys, tmp_path):

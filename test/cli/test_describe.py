@@ -88,7 +88,7 @@ def test_resting_and_straight_motions_are_finite(describe, descriptor, count, sp
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        ("0,1,2,3\n1,,,", ["-o", "in.csv"], "their own name"),
+        ("0,1,2,3\n1,,,", ["-o", "in.csv"], "is an input"),
         ("0,1,2,3\n1,,,", ["-o", "out.csv", "--plot", "plot.doc"], ".png"),
         ("0,0,0,0\n1,,,", ["-o", "out.csv", "--zero-is-lost"], "no point is ever tracked"),
     ],

@@ -17,6 +17,8 @@ from trajsig_ros.trajectory.types import Trajectory
 logger = logging.getLogger(__name__)
 
 SPLITS = ("train", "test")
+# What `trajsig evaluate` writes, perhaps among the recordings.
+REPORT_FILES = ("report.html", "results.json", "events.csv", "gestures.csv", "trials.csv")
 Read = Callable[[Path, Sequence[str]], Trajectory]
 
 
@@ -106,8 +108,11 @@ def _walk(top: Path, folder: Path, folders: tuple[str, ...], above: set[Path]) -
     )
     known = label_files(paths)
     unused = set(known.values())
+    has_report = all(folder / name in paths for name in REPORT_FILES[:2])
     for path in paths:
         label_file = label_file_of(path, known)
+        if has_report and path.name in REPORT_FILES and not label_file:
+            continue
         if path in known.values() or path.stem.lower() in ("readme", "license", "notes"):
             continue
         # At the top, a folder of bare bag files with no metadata is a label's folder.

@@ -1,0 +1,74 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from trajsig_ros.cli.main import main
+from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.tables import write_csv
+from trajsig_ros.recognition.model import GestureModel
+from trajsig_ros.trajectory.types import Trajectory
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    times = np.linspace(0, 2, 60)
+    arc = Trajectory.of_point(times, 0.2 * np.column_stack([np.cos(times), np.sin(times), times]))
+    for name in "a", "gestures":
+        write_csv(f"data/{name}.csv", arc)
+        Path(f"data/{name}.labels.csv").write_text("start,end,label\n0,2,arc\n")
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.write("/p", "geometry_msgs/msg/PointStamped", 1, {"header": header(1)})
+    Path("setup.yaml").write_text("recognizer:\n  ros__parameters:\n    sensitivity: 0.5\n")
+    Path("left.yaml").write_text("image_width: 640\n")
+    Path("link.csv").symlink_to("data/a.csv")
+    shutil.copy(Path(__file__).parents[1] / "fixtures/version1.model", "my.model")
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert data/a.csv -o link.csv",
+        "convert data/a.csv -o data/a.labels.csv",
+        "convert data/a.csv --config setup.yaml -o setup.yaml",
+        "convert bag -o bag/metadata.yaml",
+        "describe bag -o STORAGE",
+        "describe data/a.csv -o out.png --plot out.png",
+        "track bag --calibration left.yaml -o left.yaml",
+        "track bag --color glove=left.yaml -o left.yaml",
+        "reference data -o data/a.labels.csv",
+        "reference data -o out --path out",
+        "reference data --path data/a.csv",
+        "evaluate my.model data -o data",
+        "evaluate my.model data/gestures.csv -o data",
+        "evaluate my.model data -o my.model",
+    ],
+)
+def test_no_input_is_overwritten(command, capsys):
+    storage = next(path for path in Path("bag").iterdir() if path.suffix != ".yaml")
+    before = contents()
+    assert main(command.replace("STORAGE", str(storage)).split()) == 1
+    assert " name" in capsys.readouterr().err.partition(";")[2]
+    assert contents() == before
+
+
+def test_an_earlier_output_is_replaced():
+    for _ in range(2):
+        assert main(["convert", "bag", "-o", "bag/points.csv"]) == 0
+
+
+def test_a_report_among_the_recordings_is_not_taken_for_data(capsys):
+    label = GestureModel.load("my.model").labels[0]
+    Path("data/a.labels.csv").write_text(f"start,end,label\n0,2,{label}\n")
+    for _ in range(2):
+        assert main(["evaluate", "my.model", "data", "-o", "data/report", "--json"]) == 0
+        summary = json.loads(capsys.readouterr().out.splitlines()[-1])
+        assert (summary["recordings"], summary["failed"]) == (2, 0)
+    assert Path("data/report/events.csv").exists()
