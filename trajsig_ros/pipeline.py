@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.config import node_kind
-from trajsig_ros.io.inputs import collect, read_trajectory, stream_samples
+from trajsig_ros.io.inputs import collect, order_checked, read_trajectory, stream_samples
 from trajsig_ros.io.messages import point_name
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.tracking import sources
@@ -37,7 +37,7 @@ def open_samples(
     with about(path), Bag(path) as bag:
         kinds = sources.trackers_for(bag, topics, list(parameters))
         if POSES in kinds:
-            yield from _recorded_points(bag, topics, parameters.get(POSES, {}))
+            yield from order_checked(path, _recorded_points(bag, topics, parameters.get(POSES, {})))
         else:
             yield from track(bag, topics, {kind: parameters.get(kind, {}) for kind in kinds})
 

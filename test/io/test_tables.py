@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.inputs import read_trajectory
+from trajsig_ros.io.inputs import read_trajectory, stream_samples
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -132,3 +132,26 @@ def test_what_is_written_is_read_back_exactly(tmp_path_factory, values, gap):
     for field in ("times", "positions", "orientations"):
         np.testing.assert_array_equal(getattr(back, field), getattr(written, field))
     assert next(csv.reader(path.read_text("utf-8").splitlines()))[1] == "'=A 1_x"
+
+
+@pytest.mark.parametrize("read", [read_trajectory, lambda path: list(stream_samples(path))])
+@pytest.mark.parametrize(
+    ("times", "late"),
+    [
+        (np.zeros(30), 29),
+        (np.arange(30)[::-1], 29),
+        (np.arange(30) // 10, 27),
+        (np.arange(30) % 15, 0),
+    ],
+    ids=["constant", "newest first", "too few digits", "a loop"],
+)
+def test_times_that_mostly_do_not_rise_are_kept_with_a_warning(tmp_path, caplog, read, times, late):
+    (path := tmp_path / "a.csv").write_text("t,x,y,z\n" + "".join(f"{t},1,2,3\n" for t in times))
+    assert len(read(path)) == 30
+    assert f"{late} of 30 samples are no later" in caplog.text if late else not caplog.text
+
+
+def test_streaming_no_samples_says_so(tmp_path, caplog):
+    (path := tmp_path / "a.csv").write_text("t,x,y,z\n")
+    assert list(stream_samples(path)) == []
+    assert "holds no samples" in caplog.text

@@ -1,5 +1,7 @@
 """Any recording of points, whether a bag or a table."""
 
+import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -13,6 +15,11 @@ from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.tables import table_blocks
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
+logger = logging.getLogger(__name__)
+
+# Fewer late or repeated stamps than this share are the usual disorder of a recording.
+LATE_SHARE = 0.1
+
 _NOT_TABLES = {
     ".npz": "an archive holds many recordings; use it as DATA for train or evaluate",
     ".xlsx": "save the sheet as CSV",
@@ -24,6 +31,39 @@ _NOT_TABLES = {
 
 def stream_samples(path: str | Path, topics: Sequence[str] = ()) -> Iterator[Sample]:
     """Every sample as recorded, read piece by piece."""
+    return order_checked(path, _streamed(path, topics))
+
+
+def order_checked(path: str | Path, samples: Iterable[Sample]) -> Iterator[Sample]:
+    """The same samples, with a warning at the end if analysis would drop many of them."""
+    count, late, last = 0, 0, -math.inf
+    for sample in samples:
+        count, late, last = count + 1, late + (sample.stamp <= last), sample.stamp
+        yield sample
+    if not count:
+        logger.warning("%s: it holds no samples", path)
+    _check_order(path, late, count)
+
+
+def read_trajectory(path: str | Path, topics: Sequence[str] = ()) -> Trajectory:
+    """Every sample as recorded: nothing is sorted, smoothed or filled in."""
+    trajectory = _whole(path, topics)
+    _check_order(path, int((np.diff(trajectory.times) <= 0).sum()), len(trajectory))
+    return trajectory
+
+
+def _check_order(path: str | Path, late: int, count: int) -> None:
+    if late > LATE_SHARE * count:
+        logger.warning(
+            "%s: %d of %d samples are no later than the one before, and will not be analysed; "
+            "times must rise, and have enough digits to show it",
+            path,
+            late,
+            count,
+        )
+
+
+def _streamed(path: str | Path, topics: Sequence[str]) -> Iterator[Sample]:
     if not _checked_is_bag(Path(path)):
         for block in table_blocks(path, topics):
             yield from block.samples()
@@ -35,8 +75,7 @@ def stream_samples(path: str | Path, topics: Sequence[str] = ()) -> Iterator[Sam
         yield from bag_samples(bag, topics)
 
 
-def read_trajectory(path: str | Path, topics: Sequence[str] = ()) -> Trajectory:
-    """Every sample as recorded: nothing is sorted, smoothed or filled in."""
+def _whole(path: str | Path, topics: Sequence[str]) -> Trajectory:
     with about(path):
         if not _checked_is_bag(Path(path)):
             return _joined(table_blocks(path, topics, whole=True))
