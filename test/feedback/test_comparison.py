@@ -295,3 +295,13 @@ def test_real_correct_repetitions_score_above_incorrect_ones(data):
     reference = build_reference(good[:5], preprocessing=hands)
     good, bad = ([compare(reference, each).score for each in group] for group in (good[5:], bad))
     assert min(good) > max(bad)
+
+
+@pytest.mark.parametrize(("shares", "when"), [((0, 0.65), 3.25), ((0.35, 1), 0)])
+def test_a_part_of_the_motion_is_not_stretched_to_the_whole_when_size_is_ignored(
+    perform, shares, when
+):
+    reference = build_reference([perform()], settings=ReferenceSettings(ignore="size"))
+    part = perform(clock=((0, 3.25), shares), rest=0)
+    turn = Rotation.from_euler("xyz", [40, -70, 110], degrees=True).as_matrix()
+    only(reference, replace(part, positions=1.6 * part.positions @ turn), "skipped", when, when)

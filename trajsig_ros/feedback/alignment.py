@@ -28,6 +28,10 @@ DRIFT_SHARE = 0.7
 # in multiples of the scatter.
 STRAY_ERROR = 40.0
 UNSEEN_ERROR = 1.2
+# A trial that begins late or ends early is first tried as these shares of the motion.
+PARTIAL_SHARES = (0.6, 0.8)
+# One that winds this much further than the mean, for its size, is not just a part of it.
+PARTIAL_LENGTH = 1.1
 # Longer paths are warped within a band, which keeps time and memory in proportion.
 FULL_WARP_FRAMES = 1500
 
@@ -212,6 +216,10 @@ def align(frames: Frames, target: Target, freedom: Freedom, hint: Ints | None = 
     if not freedom.size:
         half = np.arange(min(rows, stations) // 2)[:, None]
         starts += [half.repeat(2, axis=1), [rows - 1, stations - 1] - half[::-1]]
+    elif not freedom.apart and rows < PARTIAL_LENGTH * stations:
+        # At an unknown size, the trial's length does not tell how much of the motion it is.
+        parts = [_diagonal(rows, round(share * stations)) for share in PARTIAL_SHARES]
+        starts += [*parts, *([rows - 1, stations - 1] - part[::-1] for part in parts)]
     if not freedom.rotation:
         starts.append(_warp(heading(frames.path), heading(target.mean)))
     if hint is not None:
