@@ -27,10 +27,8 @@ SAVES = {
 }
 REFUSED = 3
 
-pytestmark = [
-    pytest.mark.parametrize("killed", [False, True], ids=["full disk", "killed"]),
-    pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+both_ways = pytest.mark.parametrize("killed", [False, True], ids=["full disk", "killed"])
 
 
 def cut_short(save, path, size, killed):
@@ -49,6 +47,7 @@ def cut_short(save, path, size, killed):
     assert status == (-signal.SIGXFSZ if killed else REFUSED)
 
 
+@both_ways
 @pytest.mark.parametrize("kind", SAVES)
 def test_the_old_file_stays_whole(kind, killed, tmp_path):
     path = tmp_path / kind
@@ -61,6 +60,7 @@ def test_the_old_file_stays_whole(kind, killed, tmp_path):
     assert list(tmp_path.glob("[!.]*" if killed else "*")) == [path]
 
 
+@both_ways
 def test_a_bag_appears_whole_or_not_at_all(killed, tmp_path):
     def save(path):
         with BagWriter(path) as bag:
@@ -72,3 +72,10 @@ def test_a_bag_appears_whole_or_not_at_all(killed, tmp_path):
     for limit in 0, size // 2, size - 1:
         cut_short(save, tmp_path / "new", limit, killed)
     assert list(tmp_path.glob("[!.]*" if killed else "*")) == [tmp_path / "old"]
+
+
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(TrajsigError, match="not a regular file"):
+        write_csv(tmp_path / "pipe", MOTION)
+    assert (tmp_path / "pipe").is_fifo()

@@ -16,6 +16,9 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     target = Path(path).resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        # The rename would put a file in the place of a device or a pipe.
+        if Path(path).exists() and not (target.is_file() or target.is_dir()):
+            raise TrajsigError(f"{path}: is not a regular file; choose another name")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
