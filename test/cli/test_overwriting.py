@@ -43,6 +43,7 @@ def contents():
         "describe data/a.csv -o out.png --plot out.png",
         "track bag --calibration left.yaml -o left.yaml",
         "track bag --color glove=left.yaml -o left.yaml",
+        "train data -o data/a.csv",
         "reference data -o data/a.labels.csv",
         "reference data -o out --path out",
         "reference data --path data/a.csv",

@@ -15,6 +15,7 @@ from trajsig_ros.cli.options import (
     preprocessing_from,
 )
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.descriptors.catalog import DESCRIPTORS
 from trajsig_ros.errors import about
 from trajsig_ros.io.datasets import read_dataset
@@ -51,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    protect_inputs([arguments.output], [arguments.data, arguments.config])
     settings = TrainingSettings.from_mapping(given(arguments))
     preprocessing, topics = preprocessing_from(arguments), arguments.topics or ()
     config = config_from(arguments)
