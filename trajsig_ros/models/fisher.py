@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -93,7 +94,8 @@ class FisherEncoder:
         return vectors
 
     @cached_property
-    def _tables(self) -> tuple[Ints, Floats, Floats, Floats, Floats, Floats, Floats]:
+    def _tables(self) -> tuple[Any, ...]:
+        """The arguments of `_encode` that do not change from call to call."""
         edges = np.cumsum((0, *self.blocks))
         parts = zip(
             np.split(self.means, edges[1:-1]),
@@ -109,7 +111,7 @@ class FisherEncoder:
             terms,
             *(np.tile(x, sum(self.pyramid)) for x in tiled),
         )
-        return (edges, *(np.ascontiguousarray(x, np.float32) for x in floats))  # type: ignore[return-value]
+        return (edges, *(np.ascontiguousarray(x, np.float32) for x in floats))
 
 
 def _mixture(frames: Floats, components: int) -> tuple[Floats, Floats, Floats]:

@@ -17,16 +17,19 @@ from trajsig_ros.trajectory.recording import Recording
 
 COMPONENTS = 8
 PYRAMID = (4,)
-# The windows' lengths span the examples' durations, times these, for quicker and slower people.
 WINDOW_COUNT = 10
-# Up to an action time, gestures are told apart by what led to it, so short windows mislead.
+# The windows' lengths span the examples' durations times these, for quicker and slower people. Up
+# to an action time, gestures are told apart by what led to it, so short windows would mislead.
 LENGTHS, EARLY_LENGTHS = (0.6, 1.6), (1.2, 2.2)
 # A lot has this many windows: whole gestures, begun ones and neither, in these shares.
 LOT = 4096
 SHARES = (0.15, 0.1, 0.75)
-LOTS, MAX_LOTS = 9, 45
-REAL_GESTURES_A_LOT = 45
 GESTURES_A_LOT = 110
+# More lots are worth their time when there are many real gestures in streams, or many classes.
+MIN_LOTS, MAX_LOTS = 9, 45
+REAL_GESTURES_A_LOT, CLASSES_A_LOT = 45, 8
+# Real streams teach best, but a few must not crowd out the other examples and their variation.
+REAL_SHARES = (0.2, 5 / 6)
 # When a gesture is due (s), around its action time or after its end.
 ACTION_SPAN = (-0.15, 0.4)
 AFTER_END = 0.3
@@ -34,64 +37,74 @@ UNSURE = -1
 
 
 def fit_spotter(material: Material, descriptor: Descriptor) -> Spotter:
-    random = np.random.default_rng(0)
-    durations = np.array(
-        [example.segments[0].due - example.segments[0].start for example in material.examples]
-    )
-    ends = np.quantile(durations, (0.05, 0.95)) * (
-        EARLY_LENGTHS if material.has_actions else LENGTHS
-    )
-    ends = np.clip(ends + np.array([0, 0.2]), 0.05, MAX_WINDOW)
-    lengths = np.geomspace(ends[0], ends[1], WINDOW_COUNT)
-    size, duration = float(np.median(material.reaches)), float(np.median(durations))
-    min_reach = max(0.25 * float(np.quantile(material.reaches, 0.05)), 0.05 * size)
+    course, classes = _Course(material, descriptor), len(material.labels)
+    for_streams = min(course.real_gestures // REAL_GESTURES_A_LOT, MAX_LOTS)
+    lots = max(MIN_LOTS, classes // CLASSES_A_LOT, for_streams)
+    linear = fit_softmax((course.lot() for _ in range(lots)), lots, 2 * classes + 1)
+    vectors, outputs = course.lot()
+    chances = softmax(vectors @ linear.weights.T + linear.bias)[:, :classes].max(axis=1)
+    threshold = _threshold(chances, outputs < classes)
+    return Spotter(course.encoder, linear, course.lengths, course.min_reach, threshold)
 
-    def lesson(stream: Recording, count: int) -> tuple[Floats, Ints]:
-        windows, outputs = choose_windows(stream, count, material.labels, lengths, random)
-        times, positions = stream.trajectory.times, stream.trajectory.positions
-        measures = window_measures(times, positions, windows)
-        moving = measures[:, 0] > min_reach
-        return encoder.encode(times, positions, windows[moving], measures[moving]), outputs[moving]
 
-    def lot() -> tuple[Floats, Ints]:
-        """With real streams, most of the windows come from those."""
-        parts = 6 if material.streams else 1
-        simulated = simulated_stream(material, GESTURES_A_LOT // parts, descriptor.anchored, random)
-        lessons = [lesson(simulated, LOT // parts)]
-        if material.streams:
-            rows = random.permutation(len(material.streams))[:GESTURES_A_LOT]
-            lessons.append(
-                lesson(
-                    varied_stream([material.streams[row] for row in rows], random),
-                    LOT - LOT // parts,
-                )
-            )
-        vectors, outputs = (np.concatenate(column) for column in zip(*lessons, strict=True))
-        order = random.permutation(len(outputs)) if material.streams else slice(None)
+class _Course:
+    """An endless supply of encoded windows, with the outputs that they should give."""
+
+    def __init__(self, material: Material, descriptor: Descriptor) -> None:
+        self._material, self._anchored = material, descriptor.anchored
+        self._random = np.random.default_rng(0)
+        self.real_gestures = sum(len(stream.segments) for stream in material.streams)
+        segments = [example.segments[0] for example in material.examples]
+        durations = [segment.due - segment.start for segment in segments]
+        factors = EARLY_LENGTHS if material.has_actions else LENGTHS
+        shortest, longest = np.quantile(durations, (0.05, 0.95)) * factors
+        ends = np.clip((shortest, longest + 0.2), 0.05, MAX_WINDOW)
+        self.lengths = np.geomspace(ends[0], ends[1], WINDOW_COUNT)
+        small, size = np.quantile(material.reaches, (0.05, 0.5)).tolist()
+        self.min_reach = max(0.25 * small, 0.05 * size)
+        duration = np.median(durations)
+        self.encoder = WindowEncoder(
+            self._fit_fisher(descriptor),
+            np.array([size, duration, 2 * size / duration]),
+            descriptor.anchored,
+            descriptor.view_invariant,
+        )
+
+    def lot(self) -> tuple[Floats, Ints]:
+        streams, random = self._material.streams, self._random
+        if not streams:
+            return self._lesson(self._simulated(GESTURES_A_LOT), LOT)
+        real = self.real_gestures / (len(self._material.examples) + GESTURES_A_LOT)
+        share = 1 - float(np.clip(real, *REAL_SHARES))
+        simulated = self._lesson(self._simulated(round(share * GESTURES_A_LOT)), int(share * LOT))
+        chosen = [streams[row] for row in random.permutation(len(streams))[:GESTURES_A_LOT]]
+        recorded = self._lesson(varied_stream(chosen, random), LOT - int(share * LOT))
+        vectors, outputs = map(np.concatenate, zip(simulated, recorded, strict=True))
+        order = random.permutation(len(outputs))
         return vectors[order], outputs[order]
 
-    stream = simulated_stream(material, GESTURES_A_LOT, descriptor.anchored, random)
-    sample = describe_windows(
-        stream.trajectory.times,
-        stream.trajectory.positions,
-        choose_windows(stream, 1000, material.labels, lengths, random)[0],
-        descriptor.anchored,
-        descriptor.view_invariant,
-        brief=True,
-    )
-    fisher = FisherEncoder.fit(
-        sample, blocks(len(stream.trajectory.names), brief=True), COMPONENTS, PYRAMID
-    )
-    typical = np.array([size, duration, 2 * size / duration])
-    encoder = WindowEncoder(fisher, typical, descriptor.anchored, descriptor.view_invariant)
+    def _simulated(self, gestures: int) -> Recording:
+        return simulated_stream(self._material, gestures, self._anchored, self._random)
 
-    classes = len(material.labels)
-    real = sum(len(stream.segments) for stream in material.streams)
-    lots = max(LOTS, classes // 8, min(real // REAL_GESTURES_A_LOT, MAX_LOTS))
-    linear = fit_softmax((lot() for _ in range(lots)), lots, 2 * classes + 1)
-    vectors, outputs = lot()
-    chances = softmax(vectors @ linear.weights.T + linear.bias)[:, :classes].max(axis=1)
-    return Spotter(encoder, linear, lengths, min_reach, _threshold(chances, outputs < classes))
+    def _windows(self, stream: Recording, count: int) -> tuple[Floats, Ints]:
+        return choose_windows(stream, count, self._material.labels, self.lengths, self._random)
+
+    def _lesson(self, stream: Recording, count: int) -> tuple[Floats, Ints]:
+        windows, outputs = self._windows(stream, count)
+        times, positions = stream.trajectory.times, stream.trajectory.positions
+        measures = window_measures(times, positions, windows)
+        moving = measures[:, 0] > self.min_reach
+        vectors = self.encoder.encode(times, positions, windows[moving], measures[moving])
+        return vectors, outputs[moving]
+
+    def _fit_fisher(self, descriptor: Descriptor) -> FisherEncoder:
+        stream = self._simulated(GESTURES_A_LOT)
+        times, positions = stream.trajectory.times, stream.trajectory.positions
+        windows, _ = self._windows(stream, 1000)
+        sample = describe_windows(
+            times, positions, windows, descriptor.anchored, descriptor.view_invariant, brief=True
+        )
+        return FisherEncoder.fit(sample, blocks(positions.shape[1], True), COMPONENTS, PYRAMID)
 
 
 def _threshold(chances: Floats, whole: Bools) -> float:

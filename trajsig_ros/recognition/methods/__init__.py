@@ -1,0 +1,1 @@
+"""Classification methods; each implements `recognition.method.Method`."""
