@@ -41,7 +41,8 @@ def uneven(count, start, end):
 
 def helix_error(signature, truth):
     """Each value's error, in units of the curvature or its square."""
-    return np.abs(signature.regular - truth) / truth[0] ** np.array([1, 2, 1, 2])
+    regular = signature.values[~signature.stationary]
+    return np.abs(regular - truth) / truth[0] ** np.array([1, 2, 1, 2])
 
 
 @each_estimator

@@ -52,11 +52,6 @@ class Signature:
         return np.gradient(self.arc, self.times) if len(self.times) > 1 else np.zeros(1)
 
     @property
-    def regular(self) -> Floats:
-        """The values without the stationary points."""
-        return self.values[~self.stationary]
-
-    @property
     def normalised(self) -> Floats:
         """κL, κ_s L², τL and τ_s L² for a path of length L, which do not depend on its size."""
         return self.values * self.arc[-1] ** _POWERS
