@@ -57,7 +57,7 @@ class Chain:
                 ros.spawn(sys.executable, __file__, ros.namespace, *group)
         else:
             outputs = {"guess": msg.Guess, "gestures": msg.Gesture}
-            os.environ["TRAJSIG_EXECUTOR"] = "classic" if "classic" in kind else ""
+            os.environ["TRAJSIG_EXECUTOR"] = "events" if "events" in kind else ""
             self._start_nodes(together, model)
         for topic, message_type in outputs.items():
             ros.node.create_subscription(message_type, topic, self._arrived, 1000)
@@ -168,7 +168,7 @@ def main():
             with ExitStack() as running:
                 chains = {
                     (kind, together): Chain(running.enter_context(Sandbox()), kind, together, model)
-                    for kind in ("bare relays", "trajsig", "trajsig, classic executor")
+                    for kind in ("bare relays", "trajsig", "trajsig, events executor")
                 }
                 latency(chains)
                 throughput(chains["trajsig", together], "one process" if together else "two")

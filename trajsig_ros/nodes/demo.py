@@ -53,8 +53,8 @@ def _film(ros: Sandbox, room: RigSettings, recording: Recording, points: list[An
     with tempfile.TemporaryDirectory(prefix="trajsig-") as folder:
         script = Path(folder, "motion.csv")
         write_csv(script, recording.trajectory)
-        play = {"trajectory": script, "distance": 0, "loop": False, "own_stamps": True}
-        rig = ros.start("simulated_rig", **play, **asdict(room))
+        play: dict[str, Any] = {"distance": 0, "loop": False, "own_stamps": True}
+        rig = ros.start("simulated_rig", trajectory=script, **play, **asdict(room))
     ros.wait(lambda: ros.health("simulated_rig")["finished"] == "True", "the end of the film")
     seen = -1
     while len(points) > seen:

@@ -24,8 +24,6 @@ from threadpoolctl import threadpool_limits
 from trajsig_ros.errors import TrajsigError, about
 from trajsig_ros.io.config import NODES, Config, node_kind
 
-EXPERIMENTAL = "rclpy.experimental"
-
 
 def node_class(kind: str) -> Any:
     module = importlib.import_module(f"trajsig_ros.nodes.{kind}")
@@ -58,7 +56,7 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
     with _stop_requests() as stops:
         with _ros_errors():
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
-        executor = _executor(config)
+        executor = _executor()
         logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
         nodes = []
         try:
@@ -87,13 +85,13 @@ def main(kind: str, arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _executor(config: Config) -> Any:
-    """The events executor has a fraction of the overhead, but it queues one event a message.
-    Images that come faster than they are tracked would hold everything else up ever longer."""
-    images = any(node_kind(name) in ("stereo_tracker", "rgbd_tracker") for name in config)
-    if images or os.environ.get("TRAJSIG_EXECUTOR") == "classic" or not find_spec(EXPERIMENTAL):
+def _executor() -> Any:
+    """The events executor is a little quicker, but experimental, so it must be asked for."""
+    if os.environ.get("TRAJSIG_EXECUTOR") != "events":
         return SingleThreadedExecutor()
-    return importlib.import_module(EXPERIMENTAL).EventsExecutor()
+    if not find_spec("rclpy.experimental"):
+        raise TrajsigError("this rclpy has no events executor: unset TRAJSIG_EXECUTOR")
+    return importlib.import_module("rclpy.experimental").EventsExecutor()
 
 
 @contextmanager
