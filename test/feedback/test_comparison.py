@@ -305,3 +305,31 @@ def test_a_part_of_the_motion_is_not_stretched_to_the_whole_when_size_is_ignored
     part = perform(clock=((0, 3.25), shares), rest=0)
     turn = Rotation.from_euler("xyz", [40, -70, 110], degrees=True).as_matrix()
     only(reference, replace(part, positions=1.6 * part.positions @ turn), "skipped", when, when)
+
+
+@pytest.mark.parametrize("ignore", ["position", "nothing"])
+def test_leaving_the_path_half_way_for_good_is_told(perform, ignore):
+    reference = build_reference([perform()], settings=ReferenceSettings(ignore=ignore))
+    trial = perform()
+    trial = moved(trial, np.outer(np.clip(trial.times - 2, 0, 1), [0, 0, 0.16]))
+    advice = only(reference, trial, "off_path", 2.3, 5)
+    assert advice.text.endswith("too high") and advice.amount == pytest.approx(0.16, abs=0.02)
+
+
+def test_breaking_off_a_straight_motion_is_not_making_it_small():
+    times = np.linspace(0, 3, 150)
+    reach = np.outer(1 - np.cos(np.pi * times / 3), [0.25, 0, 0])
+    reference = build_reference([Trajectory.of_point(times, reach)])
+    only(reference, Trajectory.of_point(times[:75], reach[:75]), "skipped", 1.5, 1.5)
+    only(reference, Trajectory.of_point(times, reach / 2), "too_small", 0, 3)
+
+
+def test_noise_in_the_rests_does_not_turn_an_omission_into_a_small_motion():
+    times = np.linspace(0, 3, 240)
+    share = np.polyval([6, -15, 10, 0, 0, 0], times / 3)
+    bow = np.column_stack([0.5 * share, 0.2 * np.sin(np.pi * share), 0.1 * share**2])
+    reference = build_reference([Trajectory.of_point(times, bow)])
+    short = np.vstack([bow[:104], bow[136:] - bow[136] + bow[104]])
+    for seed in range(20):
+        noisy = short + np.random.default_rng(seed).normal(0, 0.002, short.shape)
+        only(reference, Trajectory.of_point(times[: len(short)], noisy), "skipped", 1.3, 1.3)

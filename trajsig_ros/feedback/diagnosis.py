@@ -25,6 +25,8 @@ MAX_SIZE_SPREADS = 2.1
 # With less slack than this, a trial follows a lone demonstration as a robot does.
 EXACT = 0.3
 NOISE_MARGIN = 4.0
+# The start and the end of a motion are each one of this many parts.
+END_PARTS = 4
 
 
 def diagnose(
@@ -33,18 +35,24 @@ def diagnose(
     preprocessing = reference.preprocessing
     variant = _for_noise(variant, motion.noise / alignment.placement.scale)
     alignment, resized = _size_advice(reference, variant, alignment)
-    if len(variant.members) == 1 and alignment.errors.max() > variant.tolerance / 2:
+    shifted = not (resized or reference.freedom.rotation) and _shifted_on_the_way(
+        variant, alignment
+    )
+    if shifted or (len(variant.members) == 1 and alignment.errors.max() > variant.tolerance / 2):
         # For a robot there is no drift to allow for, and the fit would take up some of the fault.
         target, freedom = variant.target, _sizing(reference) if resized else reference.freedom
         rigid = replace(target, spread=target.spread / 20, scatter=target.scatter / 3)
-        exact = refine(alignment, rigid, freedom, 3)
-        alignment = exact if slack_of(variant, exact) < EXACT else alignment
+        if shifted:
+            start = np.arange(len(variant) // END_PARTS)[:, None].repeat(2, axis=1)
+            alignment = Alignment.fixed(alignment.frames, rigid, start)
+        exact = refine(alignment, rigid, freedom, 1 if shifted else 3)
+        alignment = exact if shifted or slack_of(variant, exact) < EXACT else alignment
     gaps = _loss_advice(variant, motion, alignment)
     gaps += jump_advice(variant, motion, alignment, preprocessing.smoothing_window)
     cuts = cut_advice(variant, alignment)
 
     # A tolerance that the user has set is meant.
-    slack = 0.0 if reference.settings.tolerance else slack_of(variant, alignment)
+    slack = 0.0 if shifted or reference.settings.tolerance else slack_of(variant, alignment)
     off = path_advice(variant, alignment, preprocessing, slack, timed=False)
     gaps += [cut for cut in cuts if not any(o.kind == "extra" and o.overlaps(cut) for o in off)]
     shorter = (off or resized) and not gaps and not reference.freedom.size
@@ -68,6 +76,22 @@ def diagnose(
     surplus = [each for each in advice if each.kind == "tracking_lost"][MAX_ADVICE // 2 :]
     advice = [each for each in advice if each not in surplus][:MAX_ADVICE]
     return tuple(_with_duration(each, motion, alignment) for each in advice)
+
+
+def _shifted_on_the_way(variant: Variant, alignment: Alignment) -> bool:
+    """Whether the trial starts and ends exactly as a lone demonstration, but at two offsets.
+
+    A fit would settle between the two, and take the trial for one that is loose everywhere.
+    """
+    count, path = len(variant) // END_PARTS, alignment.frames.path
+    if len(variant.members) > 1 or len(path) < 2 * count:
+        return False
+    ends = np.array([path[rows] - variant.mean[rows] for rows in (np.s_[:count], np.s_[-count:])])
+    offsets = np.median(ends, axis=1, keepdims=True)
+    looseness = np.quantile(np.linalg.norm(ends - offsets, axis=2), 0.8) / variant.tolerance
+    return bool(
+        looseness < EXACT and np.linalg.norm(offsets[1] - offsets[0]) > 2 * variant.tolerance
+    )
 
 
 def _for_noise(variant: Variant, noise: float) -> Variant:
@@ -101,6 +125,10 @@ def _size_advice(
     ratios = extent(alignment.placed) / variant.size, len(alignment.frames) / len(variant)
     near = np.abs(np.log(ratios)).max() < least / 2
     if reference.freedom.size or near or alignment.tracked.mean() < 0.5:
+        return alignment, []
+    # A part of a straight motion looks like a small one, but does not come to rest.
+    on_path = alignment.errors[~alignment.cut_off].max(initial=0) < variant.tolerance
+    if any(alignment.frames.cut) and ratios[1] < 1 and on_path:
         return alignment, []
     sized = align(alignment.frames, variant.target, _sizing(reference), alignment.pairs)
     scale, scatter = sized.placement.scale, variant.target.scatter

@@ -40,7 +40,9 @@ def omission_advice(variant: Variant, alignment: Alignment) -> list[Advice]:
     others = whole - mean * np.append(np.full(mean.shape[1] - 1, scale), tempo)
     stations = np.array([at, at + missing])
     shares = variant.progress(stations)
-    saves_time = 1 - tempo > np.ptp(shares) / 3
+    # Noise decides when a slow start or end counts as motion, so it is timed without them too.
+    saved = np.ptp(variant.mean_times[2:-2]) - np.ptp(frames.times[2:-2])
+    saves_time = max(1 - tempo, saved / variant.duration) > np.ptp(shares) / 3
     inside = MIN_STATIONS <= at < count - MIN_STATIONS
     fits = error < min(2 * variant.tolerance**2, 0.4 * others.var(axis=0).sum())
     if not (inside and saves_time and fits):
