@@ -116,3 +116,9 @@ def test_labels_from_a_topic_are_put_on_header_time(tmp_path, clock):
     strings = [(101.5, "swipe left"), (101.75, "swipe left"), (102, ""), (103, "7")]
     record(tmp_path / "b", [*strings, (104.25, "none")], clock)
     assert read_dataset(tmp_path)[0].segments == SEGMENTS
+
+
+def test_a_label_that_ends_before_its_start_is_named_with_all_its_digits(tmp_path):
+    (path := tmp_path / "a.labels.csv").write_text("start,end,label\n1700000003,1700000002.5,a\n")
+    with pytest.raises(TrajsigError, match=r"line 2 ends at 1700000002\.500"):
+        read_labels(path)

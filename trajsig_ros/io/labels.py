@@ -151,7 +151,7 @@ def _segment(
     if "\ufffd" in label:
         raise TrajsigError(f"line {line}: the label is not UTF-8 text; save the file as UTF-8")
     if times["end"] < times["start"]:
-        raise TrajsigError(f"line {line} ends at {times['end']:g}, before its start")
+        raise TrajsigError(f"line {line} ends at {times['end']:.3f}, before its start")
     action = times.get("action", math.nan)
     return Segment(times["start"], times["end"], label, action if math.isfinite(action) else None)
 
