@@ -333,3 +333,11 @@ def test_noise_in_the_rests_does_not_turn_an_omission_into_a_small_motion():
     for seed in range(20):
         noisy = short + np.random.default_rng(seed).normal(0, 0.002, short.shape)
         only(reference, Trajectory.of_point(times[: len(short)], noisy), "skipped", 1.3, 1.3)
+
+
+def test_a_late_start_on_a_straight_stretch_is_skipped_not_off_path():
+    times = np.linspace(0, 4, 200)
+    share = (1 - np.cos(np.pi * times / 4)) / 2
+    hook = np.column_stack([0.6 * share, 1.5 * (share - 0.6).clip(0) ** 2, 0 * share])
+    reference = build_reference([Trajectory.of_point(times, hook)])
+    only(reference, Trajectory.of_point(times[65:], hook[65:]), "skipped", 1.3, 1.3)

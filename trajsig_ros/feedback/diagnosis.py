@@ -84,7 +84,8 @@ def _shifted_on_the_way(variant: Variant, alignment: Alignment) -> bool:
     A fit would settle between the two, and take the trial for one that is loose everywhere.
     """
     count, path = len(variant) // END_PARTS, alignment.frames.path
-    if len(variant.members) > 1 or len(path) < 2 * count:
+    # A late start on a straight stretch has two offsets too, but a shorter path.
+    if len(variant.members) > 1 or len(path) < 0.95 * len(variant):
         return False
     ends = np.array([path[rows] - variant.mean[rows] for rows in (np.s_[:count], np.s_[-count:])])
     offsets = np.median(ends, axis=1, keepdims=True)
