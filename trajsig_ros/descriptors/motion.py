@@ -163,8 +163,8 @@ def _resample(
     out: Floats,
 ) -> None:
     """Even steps in a blend of arc length and time, over the samples from `start` to `end`."""
-    i = min(np.searchsorted(times, start), len(times) - 1)
-    last = max(np.searchsorted(times, end, side="right") - 1, i)
+    i = min(int(np.searchsorted(times, start)), len(times) - 1)
+    last = max(int(np.searchsorted(times, end, side="right")) - 1, i)
     first_time, first_arc = times[i], travelled[i]
     per_metre = arc_share / (travelled[last] - first_arc + TINY)
     per_second = (1 - arc_share) / (times[last] - first_time + TINY)
@@ -198,8 +198,8 @@ def _centre(curve: Floats) -> None:
 def _rescale(curve: Floats) -> None:
     values = curve.reshape(-1)
     squared = 0.0
-    for value in values:
-        squared += value * value
+    for i in range(len(values)):
+        squared += values[i] * values[i]
     factor = 1 / (np.sqrt(3 * squared / len(values)) + TINY)
     for i in range(len(values)):
         values[i] *= factor

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -214,9 +215,9 @@ def _described(gestures: Sequence[Recording], solution: Solution) -> tuple[list[
 def _test_scores(
     solution: Solution, described: Sequence[Floats], classes: Ints, training: Bools
 ) -> tuple[Floats, float]:
-    examples = [described[row] for row in np.flatnonzero(training)]
+    examples = list(compress(described, training))
     model = solution.fit(examples, classes[training], solution.blocks)
-    scores, each = _timed(model.scores, [described[row] for row in np.flatnonzero(~training)])
+    scores, each = _timed(model.scores, list(compress(described, ~training)))
     return np.array(scores), each
 
 

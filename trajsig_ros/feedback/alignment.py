@@ -212,7 +212,7 @@ def align(frames: Frames, target: Target, freedom: Freedom, hint: Ints | None = 
     even = refine(Alignment.fixed(frames, target, _diagonal(rows, stations)), target, freedom, 2)
     if even.errors.max() < 2 * target.scatter and even.surprise < OBSERVATIONS / 2:
         return even
-    starts = []
+    starts: list[Ints] = []
     if not freedom.size:
         half = np.arange(min(rows, stations) // 2)[:, None]
         starts += [half.repeat(2, axis=1), [rows - 1, stations - 1] - half[::-1]]

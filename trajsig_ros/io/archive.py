@@ -38,7 +38,7 @@ def _recordings(arrays: dict[str, Any], split: str) -> list[Recording]:
         trajectory = Trajectory(arrays["time"][rows], arrays["points"][rows], names)
         segments = tuple(
             _segment(arrays, row, trajectory)
-            for row in np.flatnonzero(arrays["seg_recording"] == index)
+            for row in np.flatnonzero(arrays["seg_recording"] == index).tolist()
         )
         correct = bool(arrays["correct"][index]) if "correct" in arrays else None
         subject = str(arrays["subject"][index]) if "subject" in arrays else ""

@@ -90,7 +90,7 @@ class FisherEncoder:
         check_shape("descriptions", descriptions, None, None, len(self.centre))
         vectors = np.empty((len(descriptions), self.size), np.float32)
         pooling = _pooling(descriptions.shape[1], self.pyramid)
-        _encode(np.ascontiguousarray(descriptions, np.float32), pooling, *self._tables, vectors)
+        _encode(np.ascontiguousarray(descriptions, np.float32), pooling, vectors, *self._tables)
         return vectors
 
     @cached_property
@@ -174,6 +174,7 @@ def _softmax_columns(values: Floats) -> None:
 def _encode(
     descriptions: Floats,
     pooling: Floats,
+    vectors: Floats,
     edges: Ints,
     centre: Floats,
     gain: Floats,
@@ -181,7 +182,6 @@ def _encode(
     means: Floats,
     precisions: Floats,
     rarity: Floats,
-    vectors: Floats,
 ) -> None:
     (bins, frames), components, blocks = pooling.shape, terms.shape[1], len(edges) - 1
     cells = bins * components

@@ -79,7 +79,8 @@ class _Course:
         simulated = self._lesson(self._simulated(round(share * GESTURES_A_LOT)), int(share * LOT))
         chosen = [streams[row] for row in random.permutation(len(streams))[:GESTURES_A_LOT]]
         recorded = self._lesson(varied_stream(chosen, random), LOT - int(share * LOT))
-        vectors, outputs = map(np.concatenate, zip(simulated, recorded, strict=True))
+        vectors = np.concatenate([simulated[0], recorded[0]])
+        outputs = np.concatenate([simulated[1], recorded[1]])
         order = random.permutation(len(outputs))
         return vectors[order], outputs[order]
 

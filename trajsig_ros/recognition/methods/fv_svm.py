@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class FisherSvm:
         cls, descriptions: Sequence[Floats], classes: Ints, blocks: Sequence[int], groups: Ints
     ) -> tuple["FisherSvm", Floats]:
         """Also give each example's scores with its group left out. Class -1 is no gesture."""
-        gestures = [descriptions[row] for row in np.flatnonzero(classes >= 0)]
+        gestures = list(compress(descriptions, classes >= 0))
         encoder = FisherEncoder.fit(gestures, blocks, COMPONENTS, PYRAMID)
         linear, held_out = fit_least_squares(_encode_each(encoder, descriptions), classes, groups)
         return cls(encoder, linear), held_out
