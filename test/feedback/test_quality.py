@@ -14,6 +14,7 @@ from trajsig_ros.feedback.follower import Progress
 from trajsig_ros.feedback.quality import Marked, Quality, QualitySettings
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
+from trajsig_ros.simulation.person import Person
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
@@ -159,3 +160,14 @@ def test_real_demonstrations_are_found_whole_and_followed_to_the_end(data):
         assert [type(result) for result in results[-2:]] == [Progress, Comparison]
         assert results[-2].progress > 0.7
         assert results[-1].score == pytest.approx(compare(reference, group[0]).score, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", [13, 17, 81])
+def test_a_sway_just_after_a_trial_is_no_second_trial(seed):
+    """These people sway out of the rest radius at the moment when their trial has ended."""
+    reference = build_reference([Person(other).draw("2") for other in range(5)])
+    person = Person(seed)
+    drawn, rest = person.perform("2").trajectory.positions, person.rest(6).positions
+    positions = np.concatenate([drawn, rest - rest[0] + drawn[-1]])
+    stream = Trajectory(np.arange(len(positions)) / 30, positions)
+    assert len(fed(Quality(reference), stream, Comparison)) == 1

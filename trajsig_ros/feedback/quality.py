@@ -93,7 +93,7 @@ class Quality:
         self._trial: _Trial | None = None
         self._last: tuple[Floats, Floats] | None = None
         self._restless = False
-        self._now = -math.inf
+        self._now = self._judged_until = -math.inf
 
     @property
     def follower(self) -> Follower | None:
@@ -115,7 +115,7 @@ class Quality:
             return []
         if self.watcher is None or math.isnan(trial.since):
             return [Marked(Trajectory.of_point([], np.empty((0, 3))), failure)]
-        recording = self.watcher.recording(trial.since)
+        recording, self._judged_until = self.watcher.recording(trial.since), self.watcher.moved
         if trial.marked:
             return [Marked(recording, failure)]
         return self._judged(trial, recording, self.watcher)
@@ -149,6 +149,7 @@ class Quality:
         else:
             results = self.end(failure)
         self.watcher, self._last, self._restless, self._now = None, None, False, -math.inf
+        self._judged_until = -math.inf
         return results
 
     def _take(self, sample: Sample) -> list[Result]:
@@ -190,7 +191,8 @@ class Quality:
         wanted = self.reference and self.settings.find_trials and not self._restless
         start = max(watcher.settled, watcher.moved, watcher.seen - self._dwell - self.settings.rest)
         if self._trial is None and wanted:
-            self._trial = _Trial(since=start - LEAD_IN)
+            # A drift soon after a trial must not take that trial's last stroke for its own.
+            self._trial = _Trial(since=max(start - LEAD_IN, self._judged_until))
         if self._trial and self._trial.origin is None:
             self._trial.origin = watcher.anchor
             if self.reference:
