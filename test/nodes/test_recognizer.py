@@ -173,6 +173,11 @@ def test_a_rate_that_changes_from_1_khz_to_10_hz_does_not_matter(live):
     assert labels(live.send(samples)) == "25"
 
 
+def test_5_hz_is_enough(live):
+    samples = live.perform("258").trajectory.take(slice(None, None, 6)).samples()
+    assert labels(live.send(samples)) == "258"
+
+
 def test_a_rate_too_slow_for_the_gestures_gets_a_warning(live):
     stream = live.perform("258").trajectory
     live.send(stream.take(slice(None, None, 12)).samples())

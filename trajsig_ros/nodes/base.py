@@ -207,3 +207,14 @@ class TrajsigNode(Node):
         if not any(offer.topic_type in wanted for offer in offers):
             return f"{topic} (it carries {offers[0].topic_type}, which this node cannot use)"
         return f"{topic} (it has a publisher: check that its source runs, and any QoS override)"
+
+
+def end_goal(goal: Any, result: Any) -> Any:
+    """Give an action's goal the state that its result's `success` calls for; returns the result."""
+    if goal.is_cancel_requested:
+        goal.canceled()
+    elif result.success:
+        goal.succeed()
+    else:
+        goal.abort()
+    return result

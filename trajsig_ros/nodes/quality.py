@@ -22,7 +22,7 @@ from trajsig_ros.feedback.quality import Marked, Quality, QualitySettings, Resul
 from trajsig_ros.feedback.reference import Reference, ReferenceSettings, build_reference
 from trajsig_ros.feedback.reproduction import PathSettings, mean_path, reproduce
 from trajsig_ros.feedback.scene import Scene
-from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
+from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode, end_goal
 from trajsig_ros.nodes.conversions import sample_from
 from trajsig_ros.nodes.feedback_messages import (
     Markers,
@@ -212,14 +212,7 @@ class QualityNode(TrajsigNode):
             goal.abort()
             return Trial.Result(message=str(error))
         self._goal = goal, Future(executor=self.executor)
-        result = await self._goal[1]
-        if goal.is_cancel_requested:
-            goal.canceled()
-        elif result.success:
-            goal.succeed()
-        else:
-            goal.abort()
-        return result
+        return end_goal(goal, await self._goal[1])
 
     def _answer(self, result: Any) -> None:
         if self._goal:

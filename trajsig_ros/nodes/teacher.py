@@ -10,7 +10,7 @@ from rclpy.task import Future
 
 from trajsig_ros.action import Teach
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
+from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode, end_goal
 from trajsig_ros.recognition.examples import ExampleFolder
 from trajsig_ros.recognition.teaching import ExampleRecorder, TeachingSettings
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -94,14 +94,7 @@ class Teacher:
         except (TrajsigError, OSError) as error:
             goal.abort()
             return Teach.Result(message=str(error))
-        result = await lesson.done
-        if goal.is_cancel_requested:
-            goal.canceled()
-        elif result.success:
-            goal.succeed()
-        else:
-            goal.abort()
-        return result
+        return end_goal(goal, await lesson.done)
 
     def _begin(self, goal: Any) -> _Lesson:
         if self._folder is None:

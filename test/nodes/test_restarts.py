@@ -1,0 +1,38 @@
+import signal
+
+import numpy as np
+
+from trajsig_ros import msg
+
+SMALL = {"width": 160, "height": 120, "clutter": 3, "marker_radius": 0.06, "distractor": False}
+
+
+def test_each_node_of_a_camera_graph_can_be_killed_and_started_again(ros):
+    """Consumers start first. The recognizer and pose_tracker have this test among their own."""
+    parameters = {
+        "quality": {},
+        "descriptor": {},
+        "triangulator": {},
+        "stereo_tracker": {},
+        "simulated_rig": SMALL,
+    }
+    smoothed = ros.collect(msg.Sample, "smoothed")
+    nodes = {name: ros.start(name, wait=False, **values) for name, values in parameters.items()}
+
+    def flows():
+        since = ros.node.get_clock().now().to_msg().sec + 1
+        ros.wait(
+            lambda: any(
+                message.header.stamp.sec >= since and np.isfinite(message.positions[0].z)
+                for message in smoothed[-30:]
+            ),
+            "fresh points at the end of the graph",
+        )
+        before = ros.health("quality")["received"]
+        ros.wait(lambda: ros.health("quality")["received"] != before, "points at the quality node")
+
+    flows()
+    for name, values in parameters.items():
+        nodes[name].stop(signal.SIGKILL)
+        nodes[name] = ros.start(name, wait=False, **values)
+        flows()
