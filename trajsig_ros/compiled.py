@@ -29,11 +29,17 @@ def vectorised(function: Function) -> Function:
     return _cached(function, fastmath=True)
 
 
-def _cached(function: Function, fastmath: bool) -> Function:
-    # A call that is not inlined is reordered one way when freshly compiled and another way when
-    # loaded from the cache, which would make a first run differ from later ones.
-    decorate = njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=fastmath)
-    dispatcher: Any = decorate(function)
+def inlined(function: Function) -> Function:
+    """`vectorised`, and merged into its callers.
+
+    A call that stays a call is reordered one way when freshly compiled and another way when loaded
+    from the cache. Training would magnify that into a first model that differs from later ones.
+    """
+    return _cached(function, fastmath=True, forceinline=True)
+
+
+def _cached(function: Function, **options: Any) -> Function:
+    dispatcher: Any = njit(nogil=True, error_model="numpy", **options)(function)
     try:
         dispatcher._cache = _LockedCache(function)
     except RuntimeError:

@@ -8,7 +8,7 @@ velocity is in Shao et al. 2018, Eq. 5, so that small movements count beside lar
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.compiled import vectorised
+from trajsig_ros.compiled import inlined, vectorised
 
 Vector = tuple[float, float, float]
 
@@ -88,7 +88,7 @@ def _describe(
                     _distances(timed, p, out, 68)
 
 
-@vectorised
+@inlined
 def _kinematics(curve: Floats, p: int, origin: Vector, out: Floats, column: int) -> None:
     """Position, velocity and acceleration."""
     for t in range(FRAMES):
@@ -99,7 +99,7 @@ def _kinematics(curve: Floats, p: int, origin: Vector, out: Floats, column: int)
         _put(out, t, column + 6, _root(bend))
 
 
-@vectorised
+@inlined
 def _chords(curve: Floats, p: int, out: Floats, column: int) -> None:
     """The way to where the point is a little and a good deal later, and earlier."""
     for t in range(FRAMES):
@@ -108,7 +108,7 @@ def _chords(curve: Floats, p: int, out: Floats, column: int) -> None:
             _put(out, t, column + 3 * k, _root(chord))
 
 
-@vectorised
+@inlined
 def _distances(curve: Floats, p: int, out: Floats, column: int) -> None:
     """Distance from five landmarks of the curve, and speed away from three. Rotation-free."""
     for t in range(FRAMES):
@@ -120,7 +120,7 @@ def _distances(curve: Floats, p: int, out: Floats, column: int) -> None:
                 out[t, column + 5 + k // 2] = _dot(velocity, away) / (_length(away) + 0.05)
 
 
-@vectorised
+@inlined
 def _relations(curve: Floats, p: int, out: Floats, column: int) -> None:
     """Lengths and angles among the origin, the point and the next point. Rotation-free."""
     other = (p + 1) % curve.shape[1]
@@ -139,7 +139,7 @@ def _relations(curve: Floats, p: int, out: Floats, column: int) -> None:
         out[t, column + 8] = _dot(velocity, _velocity(curve, t, other))
 
 
-@vectorised
+@inlined
 def _pair(curve: Floats, p: int, out: Floats, column: int) -> None:
     """What the point does with the next one and against it, in position and in velocity."""
     other = (p + 1) % curve.shape[1]
@@ -152,7 +152,7 @@ def _pair(curve: Floats, p: int, out: Floats, column: int) -> None:
             )
 
 
-@vectorised
+@inlined
 def _resample(
     times: Floats,
     travelled: Floats,
@@ -182,7 +182,7 @@ def _resample(
                 out[t, p, axis] = left + share * (positions[j, p, axis] - left)
 
 
-@vectorised
+@inlined
 def _centre(curve: Floats) -> None:
     for axis in range(3):
         total = 0.0
@@ -194,7 +194,7 @@ def _centre(curve: Floats) -> None:
                 curve[t, p, axis] -= total / (FRAMES * curve.shape[1])
 
 
-@vectorised
+@inlined
 def _rescale(curve: Floats) -> None:
     values = curve.reshape(-1)
     squared = 0.0
@@ -205,7 +205,7 @@ def _rescale(curve: Floats) -> None:
         values[i] *= factor
 
 
-@vectorised
+@inlined
 def _turn_to_own_axes(curve: Floats, twin: Floats, anchored: bool) -> None:
     """Express both curves along axes that turn with the motion.
 
@@ -228,7 +228,7 @@ def _turn_to_own_axes(curve: Floats, twin: Floats, anchored: bool) -> None:
                 _put(frames[t], p, 0, (_dot(v, x), _dot(v, y), _dot(v, z)))
 
 
-@vectorised
+@inlined
 def _moment(curve: Floats, p: int, order: int) -> Vector:
     """A term of the cosine series of one point's path; order 0 is its mean."""
     total = (0.0, 0.0, 0.0)
@@ -238,56 +238,56 @@ def _moment(curve: Floats, p: int, order: int) -> Vector:
     return total
 
 
-@vectorised
+@inlined
 def _velocity(curve: Floats, t: int, p: int) -> Vector:
     return _root(_minus(_near(curve, t + 1, p), _near(curve, t - 1, p)))
 
 
-@vectorised
+@inlined
 def _near(curve: Floats, t: int, p: int) -> Vector:
     return _at(curve, min(max(t, 0), FRAMES - 1), p)
 
 
-@vectorised
+@inlined
 def _at(curve: Floats, t: int, p: int) -> Vector:
     return curve[t, p, 0], curve[t, p, 1], curve[t, p, 2]
 
 
-@vectorised
+@inlined
 def _put(out: Floats, row: int, column: int, v: Vector) -> None:
     out[row, column], out[row, column + 1], out[row, column + 2] = v
 
 
-@vectorised
+@inlined
 def _minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@vectorised
+@inlined
 def _scaled(v: Vector, factor: float) -> Vector:
     return v[0] * factor, v[1] * factor, v[2] * factor
 
 
-@vectorised
+@inlined
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@vectorised
+@inlined
 def _cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@vectorised
+@inlined
 def _length(v: Vector) -> float:
     return np.sqrt(_dot(v, v))
 
 
-@vectorised
+@inlined
 def _unit(v: Vector) -> Vector:
     return _scaled(v, 1 / (_length(v) + 1e-6))
 
 
-@vectorised
+@inlined
 def _root(v: Vector) -> Vector:
     return _scaled(v, 1 / np.sqrt(_length(v) + 1e-6))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints, check_shape
-from trajsig_ros.compiled import vectorised
+from trajsig_ros.compiled import inlined, vectorised
 from trajsig_ros.errors import TrajsigError
 
 FIT_FRAMES_PER_COMPONENT = 150
@@ -149,7 +149,7 @@ def _pooling(frames: int, pyramid: tuple[int, ...]) -> Floats:
     return np.array(rows, np.float32)
 
 
-@vectorised
+@inlined
 def _softmax_columns(values: Floats) -> None:
     rows, columns = values.shape
     top, total = values[0].copy(), np.zeros(columns, np.float32)
@@ -218,7 +218,7 @@ def _encode(
                     out[d * cells + c] = sums[d, c] * norms[c]
 
 
-@vectorised
+@inlined
 def _gradients(
     sums: Floats, means: Floats, precisions: Floats, rarity: Floats, norms: Floats
 ) -> None:
