@@ -12,7 +12,8 @@ DATA_FOLDERS = {"trajsig_ros.definitions": "msg", "trajsig_ros.presets": "config
 
 
 def requirements(name: str) -> list[str]:
-    return (HERE / "requirements" / f"{name}.txt").read_text().splitlines()
+    lines = (HERE / "requirements" / f"{name}.txt").read_text().splitlines()
+    return [line for line in lines if not line.startswith("#")]
 
 
 setup(

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from trajsig_ros.descriptors.stage import Describer
-from trajsig_ros.feedback.quality import Quality
+from trajsig_ros.feedback.live.quality import Quality
 from trajsig_ros.feedback.reference import build_reference
 from trajsig_ros.recognition.recognizer import Recognizer
 from trajsig_ros.recognition.training import train

@@ -16,7 +16,7 @@ from timing import command, data_folder, race
 
 from trajsig_ros.evaluation.protocols import CURVE, Protocol, evaluate
 from trajsig_ros.io.archive import read_archive
-from trajsig_ros.io.bag_writer import BagWriter
+from trajsig_ros.io.bags.writer import BagWriter
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.labels import write_labels
 from trajsig_ros.io.tables import write_csv

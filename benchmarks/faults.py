@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trajsig_ros.feedback.motion import extent
+from trajsig_ros.feedback.model.motion import extent
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
 from trajsig_ros.trajectory.smoothing import moving_average
 

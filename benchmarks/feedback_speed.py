@@ -10,7 +10,7 @@ import numpy as np
 from timing import command, race
 
 from trajsig_ros.feedback.comparison import Comparison, compare
-from trajsig_ros.feedback.quality import Quality
+from trajsig_ros.feedback.live.quality import Quality
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.trajectory.stage import run_stage

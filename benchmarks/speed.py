@@ -22,11 +22,11 @@ from trajsig_ros.descriptors.signature import full_signature
 from trajsig_ros.evaluation.protocols import evaluate
 from trajsig_ros.feedback.comparison import compare
 from trajsig_ros.feedback.reference import Reference, build_reference
-from trajsig_ros.io.bag_writer import BagWriter
+from trajsig_ros.io.bags.writer import BagWriter
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.labels import write_labels
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.pipeline import open_samples, read_recording
+from trajsig_ros.pipeline import open_samples, open_trajectory
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import train
@@ -80,19 +80,22 @@ def cases(folder, model):
     out, reference = folder / "out.csv", folder / "reference"
 
     def describe(descriptor):
-        trajectory = read_recording(stream)
+        trajectory = open_trajectory(stream)
         return descriptor(trajectory.times, trajectory.positions[:, 0])
 
     def read_all(files):
-        return [read_recording(file) for file in sorted(files.iterdir())]
+        return [open_trajectory(file) for file in sorted(files.iterdir())]
 
     return {
         "track": (
             ("track", cameras, "-o", out),
-            lambda: write_csv(out, read_recording(cameras, config={"stereo_tracker": {}})),
+            lambda: write_csv(out, open_trajectory(cameras, config={"stereo_tracker": {}})),
         ),
-        "info": (("info", stream), lambda: read_recording(stream)),
-        "convert": (("convert", stream, "-o", out), lambda: write_csv(out, read_recording(stream))),
+        "info": (("info", stream), lambda: open_trajectory(stream)),
+        "convert": (
+            ("convert", stream, "-o", out),
+            lambda: write_csv(out, open_trajectory(stream)),
+        ),
         "describe, signature": (("describe", stream, "-o", out), lambda: describe(full_signature)),
         "describe, LRFb": (
             ("describe", stream, "-o", out, "--descriptor", "lrfb"),
@@ -117,7 +120,7 @@ def cases(folder, model):
         ),
         "compare": (
             ("compare", trial, "--reference", reference),
-            lambda: compare(Reference.load(reference), read_recording(trial)),
+            lambda: compare(Reference.load(reference), open_trajectory(trial)),
         ),
     }
 

@@ -17,8 +17,8 @@ from trajsig_ros.evaluation.metrics import match_events, stream_metrics
 from trajsig_ros.models.dtw import Templates
 from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
 from trajsig_ros.recognition.training import train
-from trajsig_ros.trajectory.activity import reach
 from trajsig_ros.trajectory.recording import cut_gestures, with_labels
+from trajsig_ros.trajectory.rest import reach
 from trajsig_ros.trajectory.types import Trajectory
 
 SWIPES = ("swipe_left", "swipe_o", "swipe_right", "swipe_v")

@@ -9,9 +9,10 @@ from tqdm import tqdm
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.rig import Rig, RigSettings, facing_camera
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.geometry.triangulation import Triangulator
 from trajsig_ros.tracking.options import StereoSettings
-from trajsig_ros.tracking.trackers import ImagePair, StereoTracker
-from trajsig_ros.tracking.triangulation import Triangulator
+from trajsig_ros.tracking.trackers import StereoTracker
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import cut_gestures
 from trajsig_ros.trajectory.stage import run_stage
@@ -26,7 +27,7 @@ def gestures(split):
 
 def filmed_and_tracked(rig, trajectory):
     tracker = StereoTracker(StereoSettings(), *rig.cameras)
-    pairs = (ImagePair(frame.stamps, frame.images) for frame in rig.frames(trajectory))
+    pairs = (Images(frame.stamps, frame.images) for frame in rig.frames(trajectory))
     results = run_stage(Triangulator(*rig.cameras), run_stage(tracker, pairs))
     return Trajectory.from_samples(result.sample for result in results)
 

@@ -9,10 +9,11 @@ import numpy as np
 import yaml
 from timing import data_folder
 
-from trajsig_ros.tracking.camera import Camera
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
-from trajsig_ros.tracking.recorded import track_videos
-from trajsig_ros.tracking.trackers import ImagePair, RgbdTracker
+from trajsig_ros.tracking.recordings.playback import track_videos
+from trajsig_ros.tracking.trackers import RgbdTracker
 from trajsig_ros.trajectory.stage import run_stage
 
 
@@ -23,7 +24,7 @@ def figurine(folder, colour="yellow"):
     tracker = RgbdTracker(RgbdSettings(colors=(colour,)), Camera(lens["w"], lens["h"], matrix))
     files = zip(sorted(folder.glob("color/*")), sorted(folder.glob("depth/*")), strict=True)
     pairs = (
-        ImagePair((k / 30, k / 30), (cv2.imread(str(c)), cv2.imread(str(d), cv2.IMREAD_UNCHANGED)))
+        Images((k / 30, k / 30), (cv2.imread(str(c)), cv2.imread(str(d), cv2.IMREAD_UNCHANGED)))
         for k, (c, d) in enumerate(files)
     )
     points = np.array([[*sample.positions[0], 1] for sample in run_stage(tracker, pairs)])

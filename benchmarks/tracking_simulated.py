@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from trajsig_ros.simulation.rig import Rig, RigSettings, figure_of_eight
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.geometry.triangulation import StereoPair, Triangulator
 from trajsig_ros.tracking.options import StereoSettings
-from trajsig_ros.tracking.trackers import ImagePair, StereoTracker
-from trajsig_ros.tracking.triangulation import StereoPair, Triangulator
+from trajsig_ros.tracking.trackers import StereoTracker
 from trajsig_ros.trajectory.stage import run_stage
 
 ROOMS = range(100, 110)
@@ -53,7 +54,7 @@ def marker_box(camera, position, radius=0.017):
 
 def tracked(rig, frames):
     tracker = StereoTracker(StereoSettings(), *rig.cameras)
-    pixels = run_stage(tracker, (ImagePair(frame.stamps, frame.images) for frame in frames))
+    pixels = run_stage(tracker, (Images(frame.stamps, frame.images) for frame in frames))
     return np.array([r.sample.positions[0] for r in run_stage(Triangulator(*rig.cameras), pixels)])
 
 

@@ -13,8 +13,9 @@ from tracking_simulated import Textbook, marker_box
 from trajsig_ros.pipeline import open_samples
 from trajsig_ros.simulation.rig import Rig, RigSettings, figure_of_eight
 from trajsig_ros.simulation.rig_bag import write_rig_bag
+from trajsig_ros.tracking.detectors.detector import Images
 from trajsig_ros.tracking.options import RgbdSettings
-from trajsig_ros.tracking.trackers import ImagePair, RgbdTracker
+from trajsig_ros.tracking.trackers import RgbdTracker
 from trajsig_ros.trajectory.stage import run_stage
 
 READ = """
@@ -27,7 +28,7 @@ def per_frame(width, height, **conditions):
     """The whole RGB-D stage, depth and search included, against colour tracking alone."""
     rig = Rig(RigSettings(camera="rgbd", width=width, height=height, seed=100, **conditions))
     frames = list(rig.frames(figure_of_eight()))
-    pairs = [ImagePair(frame.stamps, frame.images) for frame in frames]
+    pairs = [Images(frame.stamps, frame.images) for frame in frames]
     tracker = RgbdTracker(RgbdSettings(), rig.cameras[0])
 
     def textbook():

@@ -1,4 +1,4 @@
-"""The error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +8,18 @@ class TrajsigError(ValueError):
     """Bad input or settings. The message is one line: the file, the cause and the way out."""
 
 
+class TopicChoiceError(TrajsigError):
+    """A recording has several topics that could be meant."""
+
+
+class WriteError(TrajsigError):
+    """A file could not be written."""
+
+
 @contextmanager
-def about(subject: object) -> Iterator[None]:
+def error_context(subject: object) -> Iterator[None]:
     """Put `subject`, usually a file, in front of errors from code that does not know it."""
     try:
         yield
     except TrajsigError as error:
-        if str(error).startswith(str(subject)):
-            raise
-        raise TrajsigError(f"{subject}: {error}") from error
+        raise type(error)(f"{subject}: {str(error).removeprefix(f'{subject}: ')}") from error

@@ -8,20 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.config import node_kind
 from trajsig_ros.io.inputs import collect, order_checked, read_trajectory, stream_samples
 from trajsig_ros.io.messages import point_name
 from trajsig_ros.io.paths import is_bag
-from trajsig_ros.tracking import sources
-from trajsig_ros.tracking.sources import CAMERAS, POSES, SKELETON, STEREO
+from trajsig_ros.io.tables.reader import TableSettings
+from trajsig_ros.tracking.recordings import sources
+from trajsig_ros.tracking.recordings.sources import CAMERAS, POSES, SKELETON, STEREO
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 if TYPE_CHECKING:
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
 Config = Mapping[str, Mapping[str, Any]]
 Parameters = dict[str, dict[str, Any]]
+# Beside the nodes' sections, a configuration has this one for `TableSettings`.
+TABLES = "tables"
 
 
 def open_samples(
@@ -29,12 +32,12 @@ def open_samples(
 ) -> Iterator[Sample]:
     """The samples that the live trackers of `config` would publish for this recording."""
     if not (Path(path).exists() and is_bag(Path(path))):
-        yield from stream_samples(path, topics)
+        yield from stream_samples(path, topics, table_settings(config))
         return
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
     parameters = tracker_parameters(config)
-    with about(path), Bag(path) as bag:
+    with error_context(path), Bag(path) as bag:
         kinds = sources.trackers_for(bag, topics, list(parameters))
         if POSES in kinds:
             yield from order_checked(path, _recorded_points(bag, topics, parameters.get(POSES, {})))
@@ -42,13 +45,13 @@ def open_samples(
             yield from track(bag, topics, {kind: parameters.get(kind, {}) for kind in kinds})
 
 
-def read_recording(
+def open_trajectory(
     path: str | Path, topics: Sequence[str] = (), config: Config | None = None
 ) -> Trajectory:
     """All of `open_samples` at once."""
     if not (Path(path).exists() and is_bag(Path(path))):
-        return read_trajectory(path, topics)
-    with about(path):
+        return read_trajectory(path, topics, table_settings(config))
+    with error_context(path):
         return collect(open_samples(path, topics, config))
 
 
@@ -58,10 +61,14 @@ def needs_tracking(
     """Whether `open_samples` would take its samples from images."""
     if not (Path(path).exists() and is_bag(Path(path))):
         return False
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
-    with about(path), Bag(path) as bag:
+    with error_context(path), Bag(path) as bag:
         return sources.trackers_for(bag, topics, list(tracker_parameters(config)))[0] in CAMERAS
+
+
+def table_settings(config: Config | None) -> TableSettings:
+    return TableSettings.from_mapping((config or {}).get(TABLES, {}))
 
 
 def tracker_parameters(config: Config | None) -> Parameters:
@@ -92,7 +99,7 @@ def track(
         samples = track_skeletons(lambda: bag.messages([topic]), settings)
         yield from map(_to_fixed_frame(bag, parameters[SKELETON]), samples)
         return
-    from trajsig_ros.tracking.recorded import camera_settings, track_bag
+    from trajsig_ros.tracking.recordings.playback import camera_settings, track_bag
 
     kind, camera = camera_settings(bag, topics, parameters)
     to_fixed_frame = _to_fixed_frame(bag, parameters[kind])
@@ -105,7 +112,7 @@ def track(
 def _recorded_points(
     bag: "Bag", topics: Sequence[str], values: Mapping[str, Any]
 ) -> Iterator[Sample]:
-    from trajsig_ros.io.bag_samples import bag_samples
+    from trajsig_ros.io.bags.samples import bag_samples
 
     live = [name for name in values.get("topics", ()) if name]
     recorded = [name if ":" in name else sources.recorded_as(bag, name) for name in live]

@@ -1,5 +1,5 @@
 from trajsig_ros.cli.main import main
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 
 
 def test_points_are_chosen_and_nothing_is_cleaned(tmp_path):

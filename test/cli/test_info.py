@@ -3,7 +3,7 @@ import json
 import pytest
 
 from trajsig_ros.cli.main import main
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 
 
 def info(capsys, *words):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from trajsig_ros.cli.main import main
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.trajectory.types import Trajectory
@@ -25,7 +25,7 @@ def files(tmp_path, monkeypatch):
     Path("setup.yaml").write_text("recognizer:\n  ros__parameters:\n    sensitivity: 0.5\n")
     Path("left.yaml").write_text("image_width: 640\n")
     Path("link.csv").symlink_to("data/a.csv")
-    shutil.copy(Path(__file__).parents[1] / "fixtures/version1.model", "my.model")
+    shutil.copy(Path(__file__).parents[1] / "fixtures/version1/fv-svm.model", "my.model")
 
 
 def contents():

@@ -10,7 +10,7 @@ import yaml
 
 from trajsig_ros.cli.main import main
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.config import read_config
 from trajsig_ros.io.inputs import collect, read_trajectory
 from trajsig_ros.pipeline import open_samples

@@ -32,7 +32,7 @@ def test_a_bag_is_tracked_once_for_each_state_and_setting(bag, runs, tmp_path):
     def read(config=RED):
         return collect(cached_samples(bag, (), config, tmp_path / "cache"))
 
-    direct = pipeline.read_recording(bag, (), RED)
+    direct = pipeline.open_trajectory(bag, (), RED)
     assert np.isfinite(direct.positions).any()
     for cached in read(), read({**RED, "recognizer": {"sensitivity": 0.9}}):
         np.testing.assert_array_equal(cached.positions, direct.positions)

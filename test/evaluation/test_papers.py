@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from trajsig_ros import papers
 from trajsig_ros.cli.main import main
-from trajsig_ros.evaluation import papers
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.native import HANDS
 from trajsig_ros.trajectory.recording import Recording

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.advice import offset_words
 from trajsig_ros.feedback.comparison import compare
+from trajsig_ros.feedback.faults.advice import offset_words
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.trajectory.preprocessing import Preprocessing

@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.feedback.comparison import Comparison, compare
-from trajsig_ros.feedback.follower import Progress
-from trajsig_ros.feedback.quality import Marked, Quality, QualitySettings
+from trajsig_ros.feedback.live.follower import Progress
+from trajsig_ros.feedback.live.quality import Marked, Quality, QualitySettings
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.simulation.person import Person

@@ -14,7 +14,7 @@ from trajsig_ros.feedback.reference import Reference, ReferenceSettings, build_r
 from trajsig_ros.feedback.reproduction import mean_path
 from trajsig_ros.trajectory.types import Trajectory
 
-VERSION_1 = Path(__file__).parents[1] / "fixtures/version1.reference"
+VERSION_1 = Path(__file__).parents[1] / "fixtures/version1/arch.reference"
 
 
 def test_the_mean_is_the_true_curve_and_the_band_is_narrow_where_all_agree(perform, arch):
@@ -91,12 +91,14 @@ def test_format_version_1_always_loads(perform):
 
 def test_limits_are_refused_by_name(perform):
     trial = perform()
-    crowd = Trajectory(trial.times, trial.positions.repeat(33, axis=1), tuple(map(str, range(33))))
+    crowd = Trajectory(
+        trial.times, trial.positions.repeat(129, axis=1), tuple(map(str, range(129)))
+    )
     long = Trajectory.of_point(np.arange(30_000) / 100, np.zeros((30_000, 3)))
     for demonstrations, cause in [
         ([], "1 to 200"),
         ([trial] * 201, "1 to 200"),
-        ([crowd], "33 points, over the limit of 32"),
+        ([crowd], "129 points, over the limit of 128"),
         ([long] * 200, "over the limit of 4000000 positions"),
         ([replace(trial, frame="a"), replace(trial, frame="b")], "demonstration 2: it is in frame"),
     ]:

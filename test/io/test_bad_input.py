@@ -16,7 +16,7 @@ from rosbags.convert import convert
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io import limits
 from trajsig_ros.io.archive import read_archive
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.inputs import collect, read_trajectory
 from trajsig_ros.io.labels import read_labels
 from trajsig_ros.trajectory.types import Sample

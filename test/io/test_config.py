@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.config import node_kind, nodes_of, read_config
+from trajsig_ros.io.config import node_kind, node_section, read_config
 
 TEXT = """
 /**:
@@ -30,7 +30,7 @@ def test_wildcards_namespaces_and_nesting_are_read_as_ros_reads_them(tmp_path):
         "robot/left_recognizer": shared | {"disabled": ["0"]},
         "descriptor": shared,
     }
-    assert len(nodes_of(config, "recognizer")) == 2
+    assert node_section(config, "recognizer")["sensitivity"] == 0.7
 
 
 @pytest.mark.parametrize(

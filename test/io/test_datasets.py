@@ -1,7 +1,7 @@
 import pytest
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.labels import LabelSource, read_labels, write_labels
 from trajsig_ros.trajectory.recording import Segment

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.bags import Bag
+from trajsig_ros.io.bags.reader import Bag
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.inputs import read_trajectory, stream_samples
 
@@ -61,7 +61,7 @@ def test_euroc_quaternions_are_put_in_ros_order(data):
 def test_bags_without_a_trajectory_are_read_whole_and_say_what_they_have(data, name, count, topic):
     with Bag(data / "bags" / name) as bag:
         assert sum(topic.count for topic in bag.topics.values()) == count
-        assert sum(1 for _ in bag.messages(bag.topics)) == count
+        assert sum(1 for _ in bag.serialized(bag.topics)) == count
     with pytest.raises(TrajsigError, match=f"no topic holds a trajectory.*{topic}"):
         read_trajectory(data / "bags" / name)
 

@@ -10,17 +10,17 @@ import pytest
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.report import write_report
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.io.bag_writer import BagWriter
+from trajsig_ros.io.bags.writer import BagWriter
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.simulation.person import Person
-from trajsig_ros.tracking.colour import parse_targets
+from trajsig_ros.tracking.detectors.colour.target import parse_targets
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MOTION = Person().rest(10)
 SAVES = {
-    "model": lambda path: GestureModel.load(FIXTURES / "version1.model").save(path),
-    "reference": lambda path: Reference.load(FIXTURES / "version1.reference").save(path),
+    "model": lambda path: GestureModel.load(FIXTURES / "version1/fv-svm.model").save(path),
+    "reference": lambda path: Reference.load(FIXTURES / "version1/arch.reference").save(path),
     "table": lambda path: write_csv(path, MOTION),
     "report": lambda path: write_report(path, [], "Nothing"),
     "target": lambda path: parse_targets(["red"])[0].save(path),

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation, Slerp
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.bag_writer import BagWriter, header, time_fields
+from trajsig_ros.io.bags.writer import BagWriter, header, time_fields
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.transforms import TransformBuffer
 from trajsig_ros.trajectory.types import Sample

@@ -5,7 +5,7 @@ from rosbags.convert import convert
 from rosgraph_msgs.msg import Clock
 
 from trajsig_ros import msg
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.pipeline import open_samples
 from trajsig_ros.recognition.recognizer import Recognizer, replay

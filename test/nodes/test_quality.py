@@ -8,7 +8,7 @@ from trajsig_ros.action import Trial
 from visualization_msgs.msg import MarkerArray
 
 from trajsig_ros import msg, srv
-from trajsig_ros.feedback.quality import Quality
+from trajsig_ros.feedback.live.quality import Quality
 from trajsig_ros.feedback.reference import Reference, build_reference
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.conversions import sample_message

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.datasets import read_dataset
-from trajsig_ros.recognition.examples import ExampleFolder
+from trajsig_ros.recognition.teaching.examples import ExampleFolder
 from trajsig_ros.trajectory.types import Trajectory
 
 EXAMPLE = Trajectory.of_point(1.8e9 + np.arange(9) / 30, np.arange(27).reshape(9, 3) / 7)

@@ -14,7 +14,7 @@ from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.simulation.person import Person
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "version1.model"
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "version1/fv-svm.model"
 STREAM = Person(30).perform("28")
 
 
@@ -33,10 +33,6 @@ def use(path):
     model = GestureModel.load(path)
     model.summary()
     return [event.label for event in replay(Recognizer(model), STREAM.trajectory.samples())]
-
-
-def test_a_model_of_format_version_1_still_works():
-    assert use(FIXTURE) == ["2", "8"]
 
 
 def test_a_saved_model_gives_the_same_answers(model, tmp_path):
@@ -65,8 +61,8 @@ def test_foreign_damaged_and_newer_files_say_what_they_are(tmp_path):
         (b"", "damaged, or not a trajsig model"),
         (FIXTURE.read_bytes()[:-500], "damaged, or not a trajsig model"),
         (foreign.getvalue(), "trajsig did not write"),
-        (FIXTURE.with_suffix(".reference").read_bytes(), "it is a reference file"),
-        (edited(lambda header, _: header.update(version=2)), "version 2 is newer.*upgrade"),
+        (FIXTURE.with_name("arch.reference").read_bytes(), "it is a reference file"),
+        (edited(lambda header, _: header.update(version=3)), "version 3 is newer.*upgrade"),
     ]:
         (tmp_path / "model").write_bytes(content)
         with pytest.raises(TrajsigError, match=f"model: .*{cause}"):
@@ -74,7 +70,7 @@ def test_foreign_damaged_and_newer_files_say_what_they_are(tmp_path):
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("trajsig_ros.io.arrayfile.MAX_BYTES", 1 << 20)
+    monkeypatch.setattr("trajsig_ros.io.stored.MAX_BYTES", 1 << 20)
     with zipfile.ZipFile(tmp_path / "model", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("header.npy", bytes(2 << 20))
     with pytest.raises(TrajsigError, match="over the limit of 1 MiB"):

@@ -4,7 +4,7 @@ import pytest
 
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Recognizer, RecognizerSettings, replay
-from trajsig_ros.recognition.repertoire import Repertoire
+from trajsig_ros.recognition.teaching.repertoire import Repertoire
 from trajsig_ros.simulation.person import Person
 
 SESSION = Person(9).perform("258")

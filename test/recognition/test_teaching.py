@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from trajsig_ros.recognition.teaching import ExampleRecorder, TeachingSettings
+from trajsig_ros.recognition.teaching.recorder import ExampleRecorder, TeachingSettings
 from trajsig_ros.simulation.person import Person
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.stage import run_stage

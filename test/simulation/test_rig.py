@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from trajsig_ros.simulation.rig import Rig, RigSettings, facing_camera, figure_of_eight
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.geometry.triangulation import Triangulator
 from trajsig_ros.tracking.options import StereoSettings
-from trajsig_ros.tracking.trackers import ImagePair, StereoTracker
-from trajsig_ros.tracking.triangulation import Triangulator
+from trajsig_ros.tracking.trackers import StereoTracker
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -50,7 +51,7 @@ def test_the_full_rig_is_tracked_to_three_millimetres():
     rig = Rig(RigSettings(occlusion_period=1.7, seed=7))
     frames = list(rig.frames(figure_of_eight()))
     tracker = StereoTracker(StereoSettings(), *rig.cameras)
-    pixels = run_stage(tracker, (ImagePair(frame.stamps, frame.images) for frame in frames))
+    pixels = run_stage(tracker, (Images(frame.stamps, frame.images) for frame in frames))
     found = [result.sample.positions for result in run_stage(Triangulator(*rig.cameras), pixels)]
     error = np.linalg.norm(np.subtract(found, [frame.positions for frame in frames]), axis=2)
     visible = np.array([frame.visible for frame in frames])

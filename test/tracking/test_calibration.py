@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.tracking.calibration import Calibration, read_calibration
-from trajsig_ros.tracking.triangulation import StereoPair
+from trajsig_ros.tracking.geometry.calibration import Calibration, read_calibration
+from trajsig_ros.tracking.geometry.triangulation import StereoPair
 
 K = np.array([[600.0, 0, 320], [0, 600, 240], [0, 0, 1]])
 D = np.array([-0.2, 0.05, 0, 0, 0])

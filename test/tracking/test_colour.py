@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.tracking import camshift
-from trajsig_ros.tracking.colour import COLOURS, Target, parse_targets
+from trajsig_ros.tracking.detectors.colour import camshift
+from trajsig_ros.tracking.detectors.colour.target import COLOURS, Target, parse_targets
 
 
 @pytest.mark.parametrize("colour", [*COLOURS, "100-40,90-255,80-255"])

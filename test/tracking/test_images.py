@@ -101,8 +101,8 @@ def test_an_unusable_image_is_refused_with_the_cause(message, cause):
 
 
 def test_a_real_compressed_image(data):
-    from trajsig_ros.io.bags import Bag
-    from trajsig_ros.tracking.camera import Camera
+    from trajsig_ros.io.bags.reader import Bag
+    from trajsig_ros.tracking.geometry.camera import Camera
 
     with Bag(data / "bags/compressed_image.bag") as bag:
         found = {bag.topics[m.topic].type.split("/")[-1]: m.data for m in bag.messages(bag.topics)}

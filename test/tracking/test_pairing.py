@@ -2,18 +2,18 @@
 
 import pytest
 
-from trajsig_ros.tracking.pairing import NearestStamps, Pairing
+from trajsig_ros.tracking.frames import FramePairing, WholePairs
 
 
 @pytest.fixture(params=["built-in", "message_filters"])
 def pairing(request):
     if request.param == "built-in":
-        return Pairing(0.0, NearestStamps)
+        return FramePairing(0.0, WholePairs)
     upstream = pytest.importorskip("trajsig_ros.nodes.camera_upstream", exc_type=ImportError)
     name, matcher = upstream.stamp_matcher()
     if name != request.param:
         pytest.skip("ROS 2's message_filters is not installed")
-    return Pairing(0.0, matcher)
+    return FramePairing(0.0, matcher)
 
 
 def stream(side, frames, rate=30.0, offset=0.0, lag=0.0):

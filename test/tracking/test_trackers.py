@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.tracking.camera import Camera
-from trajsig_ros.tracking.colour import Target
+from trajsig_ros.tracking.detectors.colour.target import Target
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.geometry.camera import Camera
+from trajsig_ros.tracking.geometry.triangulation import Triangulator
 from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
-from trajsig_ros.tracking.trackers import ImagePair, RgbdTracker, StereoTracker
-from trajsig_ros.tracking.triangulation import Triangulator
+from trajsig_ros.tracking.trackers import RgbdTracker, StereoTracker
 from trajsig_ros.trajectory.stage import run_stage
 
 K = np.array([[400.0, 0, 200], [0, 400, 150], [0, 0, 1]])
@@ -52,7 +53,7 @@ def film(scene, frames=FRAMES, background=GREY, rate=30):
             scene(lambda *a, image=image, side=side, **k: paint(image, side, *a, **k), frame, side)
             noise = NOISE[(2 * frame + side) % len(NOISE)]
             images.append(cv2.add(image, noise, dtype=cv2.CV_8U))
-        yield ImagePair((frame / rate, frame / rate), tuple(images))
+        yield Images((frame / rate, frame / rate), tuple(images))
 
 
 def track(pairs, **settings):
@@ -170,7 +171,7 @@ def test_random_images_of_any_size_give_a_sample_each(size):
         coarse = random.integers(0, 256, (*random.integers(1, 60, 2), 3), np.uint8)
         coarse[..., 2] |= np.uint8(frame % 3 * 96)
         image = cv2.resize(coarse, size[::-1], interpolation=frame % 2)
-        return ImagePair((frame / 30,) * 2, (image, random.normal(1, 1, size).astype(np.float32)))
+        return Images((frame / 30,) * 2, (image, random.normal(1, 1, size).astype(np.float32)))
 
     assert len(list(run_stage(tracker, map(pair, range(60))))) == 60
 
@@ -249,7 +250,9 @@ def test_a_target_from_a_region_stays_on_that_object():
     pairs, tracker = list(film(scene, range(20))), StereoTracker(StereoSettings(), *CAMERAS)
     u, v = pixel((-0.2, 0.25, 1.0))
     box = (int(u) - 14, int(v) - 14, 28, 28)
-    tracker.markers.set_target(Target.of_region("point", pairs[0].images[0], box), near=(u, v))
+    tracker.detector.markers.set_target(
+        Target.of_region("point", pairs[0].images[0], box), near=(u, v)
+    )
     for result in run_stage(tracker, pairs):
         assert result.pixels[0, 0] == pytest.approx((u, v), abs=0.1)
         assert result.confidences[0] > 0.6
@@ -264,7 +267,7 @@ def test_time_that_jumps_back_starts_afresh():
 def test_images_must_have_the_calibrated_size():
     image = np.zeros((150, 200, 3), np.uint8)
     with pytest.raises(TrajsigError, match=r"200x150.*400x300"):
-        track([ImagePair((0, 0), (image, image))])
+        track([Images((0, 0), (image, image))])
 
 
 def rgbd(depth, frames=("", ""), **settings):
@@ -272,7 +275,7 @@ def rgbd(depth, frames=("", ""), **settings):
     image = np.full((300, 400, 3), 110, np.uint8)
     paint(image, 0, (0.4, 0.25, 1.0))
     tracker = RgbdTracker(RgbdSettings(**settings), CAMERAS[0])
-    return tracker.step(ImagePair((0, 0), (image, depth), frames))[0].positions[0]
+    return tracker.step(Images((0, 0), (image, depth), frames))[0].positions[0]
 
 
 def depth_map():
@@ -303,5 +306,5 @@ def test_skin_is_followed_at_the_hand_and_not_the_middle_of_the_arm(start):
     cv2.line(image, start, (250, 110), SKIN, 30)
     cv2.line(image, (250, 110), (280, 95), SKIN, 10)
     tracker = RgbdTracker(RgbdSettings(colors=("skin",)), CAMERAS[0])
-    (sample,) = tracker.step(ImagePair((0, 0), (image, np.ones((300, 400), np.float32))))
+    (sample,) = tracker.step(Images((0, 0), (image, np.ones((300, 400), np.float32))))
     assert np.linalg.norm(pixel(sample.positions[0]) - (250, 110)) < 20

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.tracking.camera import Camera
-from trajsig_ros.tracking.triangulation import PixelPairs, StereoPair, Triangulator
+from trajsig_ros.tracking.geometry.camera import Camera
+from trajsig_ros.tracking.geometry.triangulation import PixelPairs, StereoPair, Triangulator
 from trajsig_ros.trajectory.stage import run_stage
 
 K = np.array([[520.0, 0, 315], [0, 515, 245], [0, 0, 1]])

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.trajectory.activity import reach, without_rest
 from trajsig_ros.trajectory.cleaning import clean
 from trajsig_ros.trajectory.history import History
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
+from trajsig_ros.trajectory.rest import reach, without_rest
 from trajsig_ros.trajectory.smoothing import moving_average
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -92,10 +92,10 @@ def test_rest_is_cut_and_the_motion_kept():
 
 
 def test_history_keeps_its_span_at_any_rate():
-    history = History(Preprocessing(points=("point",), smoothing="none"), 2.0)
+    history = History(2.0)
     times = np.arange(30_000) / 3000
     for sample in Trajectory.of_point(times, np.outer(times, (1, 0, 0))).samples():
         history.add(sample)
-    kept = history.motion()
-    assert kept.duration == pytest.approx(2.0, abs=0.01) and len(kept) <= 2002
+    kept = history.trajectory()
+    assert kept.duration == pytest.approx(2.0, abs=0.01)
     np.testing.assert_allclose(kept.positions[:, 0, 0], kept.times)

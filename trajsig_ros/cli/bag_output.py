@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Iterable, Iterator
 
+from trajsig_ros.cli.options import settings_from
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.config import Config, nodes_of
+from trajsig_ros.io.config import Config
 from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
 from trajsig_ros.trajectory.types import Sample
 
@@ -22,11 +23,11 @@ def replay_as_asked(
             raise TrajsigError("--reference needs --bag; trajsig compare prints feedback")
         return replay(recognizer, samples)
     from trajsig_ros.evaluation.event_bag import replay_into_bag
-    from trajsig_ros.feedback.quality import Quality, QualitySettings
+    from trajsig_ros.feedback.live.quality import Quality, QualitySettings
     from trajsig_ros.feedback.reference import Reference
 
     quality = None
     if arguments.reference:
-        settings = QualitySettings.from_mapping(next(iter(nodes_of(config, "quality")), {}))
+        settings = settings_from(QualitySettings, arguments, config, "quality")
         quality = Quality(Reference.load(arguments.reference), settings)
     return replay_into_bag(arguments.bag, recognizer, samples, quality)

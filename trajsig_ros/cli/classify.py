@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 from trajsig_ros.cli.model_input import add_model_arguments, for_each_input, load_model
 from trajsig_ros.cli.output import emit
-from trajsig_ros.errors import about
+from trajsig_ros.errors import error_context
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import is_archive
-from trajsig_ros.pipeline import read_recording
+from trajsig_ros.pipeline import open_trajectory
 from trajsig_ros.trajectory.recording import Recording, cut_gestures
 
 
@@ -23,9 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
         if is_archive(path):
             gestures = list(cut_gestures(read_archive(path, arguments.split)))
         else:
-            gestures = [Recording(path, read_recording(path, model.topics, config))]
+            gestures = [Recording(path, open_trajectory(path, model.topics, config))]
         for gesture in gestures:
-            with about(gesture.name):
+            with error_context(gesture.name):
                 result = model.classify(gesture.trajectory, settings.sensitivity)
             verdict = "" if result.accepted else ", rejected"
             text = f"{gesture.name}: {result.label} (confidence {result.confidence:.2f}{verdict})"

@@ -6,11 +6,11 @@ from pathlib import Path
 from trajsig_ros.cli.options import config_from
 from trajsig_ros.cli.output import complain, emit
 from trajsig_ros.cli.reference_input import add_reference_options, recordings_in, reference_from
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.comparison import Comparison, compare
-from trajsig_ros.feedback.quality import Quality, QualitySettings
+from trajsig_ros.feedback.live.quality import Quality, QualitySettings
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.io.config import Config, nodes_of
+from trajsig_ros.io.config import Config, node_section
 from trajsig_ros.io.datasets import find_entries
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Trajectory
@@ -41,12 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = config_from(arguments)
     reference = reference_from([arguments.reference], arguments, config)
+    config = config_from(arguments, reference.preprocessing.channels)
     status = count = 0
     # A bad trial is reported and the rest go on.
     for path in (path for name in arguments.trials for path in _files(name)):
         try:
             for name, trial in recordings_in(path, reference.topics, config):
-                with about(name):
+                with error_context(name):
                     comparisons = _comparisons(reference, trial, arguments.find_trials, config)
                 for comparison in comparisons:
                     count += 1
@@ -72,7 +73,7 @@ def _comparisons(
 ) -> list[Comparison]:
     if not find:
         return [compare(reference, trial)]
-    values = next(iter(nodes_of(config, "quality")), {}) | {"find_trials": True}
+    values = node_section(config, "quality") | {"find_trials": True}
     results = run_stage(Quality(reference, QualitySettings.from_mapping(values)), trial.samples())
     found = [result for result in results if isinstance(result, Comparison)]
     if not found:

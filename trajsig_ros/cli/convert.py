@@ -2,20 +2,21 @@
 
 import argparse
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
-from trajsig_ros.cli.options import add_config_option, add_input_options, config_from
+from trajsig_ros.cli.options import add_config_option, add_input_options, config_from, given
 from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.overwriting import protect_inputs
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of, write_labels
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.pipeline import read_recording
-from trajsig_ros.trajectory.types import Trajectory
+from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.trajectory.types import DEFAULT_POINT, Trajectory
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +36,18 @@ def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.input, arguments.output
     protect_inputs([output], [source, arguments.config])
     config = config_from(arguments)
-    with about(source), opened_once(source):
-        whole = read_recording(source, arguments.topics or (), config)
-        trajectory = _chosen(whole, arguments.points, arguments.origin)
-        write_csv(output, trajectory, arguments.orientations)
+    with error_context(source), opened_once(source):
+        whole = open_trajectory(source, arguments.topics or (), config)
+        trajectory = _chosen(whole, arguments)
+        # Any lone point stands for any other, so its name alone is not worth a longer header.
+        plain = len(trajectory.names) == 1 and not trajectory.frame
+        written = replace(trajectory, names=(DEFAULT_POINT,)) if plain else trajectory
+        write_csv(output, written, arguments.orientations)
         labels = _write_labels(arguments, whole)
     missing = int((~np.isfinite(trajectory.positions).all(axis=2)).sum())
-    notes = [f"{len(trajectory)} samples of {', '.join(trajectory.names)}"]
+    notes = [
+        f"{len(trajectory)} samples of {', '.join(trajectory.names + trajectory.channel_names)}"
+    ]
     notes += [f"{missing} positions missing"] * bool(missing)
     notes += [f"labels in {labels}"] * bool(labels)
     if trajectory.orientations is not None and not arguments.orientations:
@@ -58,12 +64,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _chosen(whole: Trajectory, points: tuple[str, ...] | None, origin: str | None) -> Trajectory:
-    if not origin:
-        return whole.select(points) if points else whole
+def _chosen(whole: Trajectory, arguments: argparse.Namespace) -> Trajectory:
+    if not (arguments.origin or arguments.channels):
+        return whole.select(arguments.points) if arguments.points else whole
     from trajsig_ros.trajectory.preprocessing import Preprocessing
 
-    return Preprocessing(points=points or (), origin=origin).choose(whole)
+    return Preprocessing.from_mapping(given(arguments)).for_input(whole).choose(whole)
 
 
 def _write_labels(arguments: argparse.Namespace, whole: Trajectory) -> str | None:

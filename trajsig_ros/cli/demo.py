@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         require_ros("demo --live")
     if not 1 <= len(arguments.digits) <= 50:
         raise TrajsigError("--digits takes 1 to 50 digits, as in --digits 2580")
-    from trajsig_ros.evaluation.demo import Demo
+    from trajsig_ros.demo import Demo
     from trajsig_ros.evaluation.summary import summarize
 
     def say(text: str) -> None:

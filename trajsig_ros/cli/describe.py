@@ -24,10 +24,10 @@ from trajsig_ros.descriptors.signature import (
     Signature,
     full_signature,
 )
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.perception import Perception, perceive
 from trajsig_ros.io.tables import write_rows
-from trajsig_ros.pipeline import read_recording
+from trajsig_ros.pipeline import open_trajectory
 from trajsig_ros.trajectory.cleaning import good_samples, rising
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.smoothing import smooth
@@ -40,7 +40,7 @@ MOST_SHOWN = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class TrackedPart:
     """Some `rows` of the input in which one point is tracked without a long gap."""
 
     point: int
@@ -86,8 +86,9 @@ def run(arguments: argparse.Namespace) -> int:
     defaults = {"smoothing": "none"} if unsmoothed else {}
     preprocessing = Preprocessing.from_mapping(defaults | given(arguments))
     config = config_from(arguments)
-    with about(source):
-        motion = preprocessing.choose(read_recording(source, arguments.topics or (), config))
+    with error_context(source):
+        raw = open_trajectory(source, arguments.topics or (), config)
+        motion = preprocessing.for_input(raw).choose(raw)
         motion = motion.take(rising(motion.times))
         stretches = list(_stretches(motion, preprocessing, arguments.estimator))
         if not stretches:
@@ -121,7 +122,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _stretches(
     motion: Trajectory, preprocessing: Preprocessing, estimator: str
-) -> Iterator[Stretch]:
+) -> Iterator[TrackedPart]:
     """Missing samples are left out, not bridged: a bridge would bend the values near it."""
     smoother, window = preprocessing.smoothing, preprocessing.smoothing_window
     for point, good in enumerate(good_samples(motion.times, motion.positions).T):
@@ -132,10 +133,10 @@ def _stretches(
             times = motion.times[rows]
             xyz = smooth(times, motion.positions[rows, point][:, None], smoother, window)[:, 0]
             signature = full_signature(times, xyz, estimator, window * (smoother != "none"))
-            yield Stretch(point, rows, xyz, signature)
+            yield TrackedPart(point, rows, xyz, signature)
 
 
-def _values(arguments: argparse.Namespace, stretch: Stretch) -> Floats:
+def _values(arguments: argparse.Namespace, stretch: TrackedPart) -> Floats:
     if arguments.descriptor == "lrfb":
         return lrfb(stretch.signature.times, stretch.xyz, arguments.view_invariant)
     return stretch.signature.normalised if arguments.normalised else stretch.signature.values
@@ -150,7 +151,9 @@ def _summary(perception: Perception) -> str:
 
 
 def _draw(
-    arguments: argparse.Namespace, names: tuple[str, ...], seen: list[tuple[Stretch, Perception]]
+    arguments: argparse.Namespace,
+    names: tuple[str, ...],
+    seen: list[tuple[TrackedPart, Perception]],
 ) -> None:
     from matplotlib.figure import Figure
 

@@ -13,7 +13,7 @@ from trajsig_ros.cli.options import (
     add_input_options,
     add_split_option,
     config_from,
-    given,
+    settings_from,
 )
 from trajsig_ros.cli.output import complain, emit
 from trajsig_ros.cli.overwriting import protect_inputs
@@ -25,7 +25,6 @@ from trajsig_ros.evaluation.results import ModelResults
 from trajsig_ros.evaluation.summary import summarize
 from trajsig_ros.evaluation.wording import FIGURES, figure_text
 from trajsig_ros.evaluation.workers import Workers
-from trajsig_ros.io.config import nodes_of
 from trajsig_ros.io.datasets import REPORT_FILES
 from trajsig_ros.recognition.recognizer import RecognizerSettings
 
@@ -103,10 +102,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _protocol(arguments: argparse.Namespace) -> Protocol:
     config = config_from(arguments)
-    configured = next(iter(nodes_of(config, "recognizer")), {})
     return Protocol(
         split=arguments.split,
-        recognizer=RecognizerSettings.from_mapping(configured | given(arguments)),
+        recognizer=settings_from(RecognizerSettings, arguments, config, "recognizer"),
         config=config,
         labels=label_source(arguments),
         topics=tuple(arguments.topics or ()),

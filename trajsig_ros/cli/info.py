@@ -11,14 +11,14 @@ import numpy as np
 from trajsig_ros.cli.label_options import add_label_options, label_source
 from trajsig_ros.cli.options import add_config_option, add_input_options, config_from
 from trajsig_ros.cli.output import emit
-from trajsig_ros.errors import TrajsigError, about
-from trajsig_ros.io.arrayfile import stored_kind
+from trajsig_ros.errors import TopicChoiceError, TrajsigError, error_context
 from trajsig_ros.io.datasets import find_entries, is_archive, read_dataset
 from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of
 from trajsig_ros.io.paths import is_bag
-from trajsig_ros.io.tables import table_layout
-from trajsig_ros.pipeline import needs_tracking, read_recording
+from trajsig_ros.io.stored import stored_kind
+from trajsig_ros.io.tables.reader import table_layout
+from trajsig_ros.pipeline import needs_tracking, open_trajectory
 from trajsig_ros.trajectory.types import Trajectory
 
 # A step this many times the usual one is a gap.
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = arguments.input
-    with about(path):
+    with error_context(path):
         if not path.exists():
             raise TrajsigError("no such file or folder")
         if kind := stored_kind(path):
@@ -88,12 +88,12 @@ def _recording(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     facts: dict[str, Any]
     facts = _bag(path) if is_bag(path) else {"kind": table_layout(path).format.name}
     try:
-        if not config and needs_tracking(path, topics):
+        if not arguments.config and needs_tracking(path, topics):
             raise TrajsigError("they are still to be tracked; use trajsig track, or give --config")
-        whole = read_recording(path, topics, config)
+        whole = open_trajectory(path, topics, config)
     except TrajsigError as error:
         # Finding out what to choose is what this command is for.
-        if topics or not (is_bag(path) or "--topic" in str(error)):
+        if topics or not (is_bag(path) or isinstance(error, TopicChoiceError)):
             raise
         facts["no_points"] = str(error).removeprefix(f"{path}: ")
     else:
@@ -104,7 +104,7 @@ def _recording(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _bag(path: Path) -> dict[str, Any]:
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
     with Bag(path) as bag:
         return {
@@ -126,6 +126,7 @@ def _trajectory(trajectory: Trajectory) -> dict[str, Any]:
         "points": trajectory.names,
         "frame": trajectory.frame,
         "orientations": trajectory.orientations is not None,
+        "channels": trajectory.channel_names,
         "samples": len(times),
         "start": float(times.min()),
         "end": float(times.max()),

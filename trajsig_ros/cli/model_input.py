@@ -9,11 +9,11 @@ from trajsig_ros.cli.options import (
     add_input_options,
     add_split_option,
     config_from,
-    given,
+    settings_from,
 )
 from trajsig_ros.cli.output import complain
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.config import Config, nodes_of
+from trajsig_ros.io.config import Config
 from trajsig_ros.io.datasets import find_entries
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
@@ -35,10 +35,9 @@ def add_model_arguments(parser: argparse.ArgumentParser, inputs: str) -> None:
 
 def load_model(arguments: argparse.Namespace) -> tuple[GestureModel, RecognizerSettings, Config]:
     """Options override the configuration file, and the choices that the model remembers."""
-    config = config_from(arguments)
-    configured = next(iter(nodes_of(config, "recognizer")), {})
-    settings = RecognizerSettings.from_mapping(configured | given(arguments))
     model = GestureModel.load(arguments.model)
+    config = config_from(arguments, model.preprocessing.channels)
+    settings = settings_from(RecognizerSettings, arguments, config, "recognizer")
     return model.reading(arguments.topics, arguments.points, arguments.origin), settings, config
 
 

@@ -4,12 +4,12 @@ Preprocessing loads numba, which commands that only read files can do without.
 """
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from trajsig_ros.io.config import Config, read_config
-
-if TYPE_CHECKING:
-    from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.io.config import Config, node_section, read_config
+from trajsig_ros.pipeline import TABLES
+from trajsig_ros.settings import SomeSettings
 
 
 def name_list(text: str) -> tuple[str, ...]:
@@ -27,6 +27,12 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         help="topic to read; repeatable; a TF pair is /tf:parent.child",
     )
     group.add_argument("--points", type=name_list, metavar="A,B", help="points to use")
+    group.add_argument(
+        "--channels",
+        type=name_list,
+        metavar="A,B",
+        help="scalar channels to use; in a table, the titles of their columns (default: gripper)",
+    )
     group.add_argument(
         "--origin",
         metavar="NAME",
@@ -61,8 +67,12 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="YAML", help="the nodes' settings, to act as they do")
 
 
-def config_from(arguments: argparse.Namespace) -> Config:
-    return read_config(arguments.config) if arguments.config else {}
+def config_from(arguments: argparse.Namespace, channels: Sequence[str] = ()) -> Config:
+    """The nodes' settings, and how to read tables. `channels` are those that a file remembers."""
+    config = read_config(arguments.config) if arguments.config else {}
+    if channels := arguments.channels or channels:
+        config[TABLES] = {"channels": list(channels)}
+    return config
 
 
 def given(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -70,7 +80,14 @@ def given(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in vars(arguments).items() if value is not None}
 
 
-def preprocessing_from(arguments: argparse.Namespace) -> "Preprocessing":
-    from trajsig_ros.trajectory.preprocessing import Preprocessing
-
-    return Preprocessing.from_mapping(given(arguments))
+def settings_from(
+    cls: type[SomeSettings],
+    arguments: argparse.Namespace,
+    config: Config,
+    node: str,
+    remembered: Mapping[str, Any] | None = None,
+) -> SomeSettings:
+    """Options override what a file has `remembered`, and that overrides the node's section."""
+    return cls.from_mapping(
+        {**node_section(config, node), **(remembered or {}), **given(arguments)}
+    )

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from trajsig_ros import papers
 from trajsig_ros.cli.output import emit
 from trajsig_ros.descriptors.signature import FRAMES, even_path
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.evaluation import papers
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.native import read_auslan, read_msrc12
 from trajsig_ros.models.dtw import warp

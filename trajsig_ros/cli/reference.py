@@ -3,13 +3,12 @@
 import argparse
 from dataclasses import asdict
 
-from trajsig_ros.cli.options import config_from
+from trajsig_ros.cli.options import config_from, settings_from
 from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.cli.reference_input import add_reference_options, reference_from
 from trajsig_ros.feedback.curation import convergence, rank_demonstrations
-from trajsig_ros.io.arrayfile import stored_kind
-from trajsig_ros.io.config import nodes_of
+from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.io.tables import write_csv
 
 
@@ -37,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.path:
         from trajsig_ros.feedback.reproduction import PathSettings, mean_path
 
-        settings = PathSettings.from_mapping(next(iter(nodes_of(config, "quality")), {}))
+        settings = settings_from(PathSettings, arguments, config, "quality")
         write_csv(arguments.path, mean_path(reference, settings), orientations=True)
     for rank, each in enumerate(ranking, 1):
         note = "  outlier" * each.outlier + ", left out" * (each.variant is None)

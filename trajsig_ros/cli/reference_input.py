@@ -9,15 +9,16 @@ from trajsig_ros.cli.options import (
     add_config_option,
     add_input_options,
     add_preprocessing_options,
-    given,
+    config_from,
+    settings_from,
 )
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.reference import IGNORABLE, Reference, ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
-from trajsig_ros.io.arrayfile import stored_kind
-from trajsig_ros.io.config import Config, nodes_of
+from trajsig_ros.io.config import Config
 from trajsig_ros.io.datasets import find_entries, is_archive
-from trajsig_ros.pipeline import read_recording
+from trajsig_ros.io.stored import stored_kind
+from trajsig_ros.pipeline import open_trajectory
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -49,7 +50,7 @@ def recordings_in(
         return
     for entry in find_entries(path):
         name = str(entry.path) if Path(path) != entry.path else path
-        yield name, read_recording(entry.path, topics, config)
+        yield name, open_trajectory(entry.path, topics, config)
 
 
 def reference_from(
@@ -61,14 +62,10 @@ def reference_from(
     """
     stored = {path: Reference.load(path) for path in paths if _is_reference(path)}
     first = next(iter(stored.values()), None)
-    values = next(iter(nodes_of(config, "quality")), {})
-    if first:
-        values = asdict(first.settings) | asdict(first.preprocessing)
-    values = values | given(arguments)
-    settings, preprocessing = (
-        ReferenceSettings.from_mapping(values),
-        Preprocessing.from_mapping(values),
-    )
+    remembered = asdict(first.settings) | asdict(first.preprocessing) if first else {}
+    settings = settings_from(ReferenceSettings, arguments, config, "quality", remembered)
+    preprocessing = settings_from(Preprocessing, arguments, config, "quality", remembered)
+    config = config_from(arguments, preprocessing.channels)
     topics = tuple(arguments.topics or (first.topics if first else ()))
     if (
         first
@@ -83,7 +80,7 @@ def reference_from(
         else:
             named += recordings_in(path, topics, config)
     if not named:
-        with about(paths[0]):
+        with error_context(paths[0]):
             raise TrajsigError("it holds no recordings")
     names, demonstrations = zip(*named, strict=True)
     return build_reference(demonstrations, settings, preprocessing, names, topics)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from trajsig_ros.cli.bag_output import add_bag_options, replay_as_asked
 from trajsig_ros.cli.model_input import add_model_arguments, for_each_input, load_model
 from trajsig_ros.cli.output import emit
-from trajsig_ros.errors import about
+from trajsig_ros.errors import error_context
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import is_archive
 from trajsig_ros.pipeline import open_samples
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             streams = [(path, open_samples(path, model.topics, config))]
         for name, samples in streams:
-            with about(name):
+            with error_context(name):
                 for gesture in replay_as_asked(
                     arguments, config, Recognizer(model, settings), samples
                 ):

@@ -1,7 +1,7 @@
 import argparse
 
 from trajsig_ros.cli.ros import require_ros
-from trajsig_ros.errors import about
+from trajsig_ros.errors import error_context
 from trajsig_ros.io.config import read_config
 
 
@@ -22,6 +22,6 @@ def run(arguments: argparse.Namespace) -> int:
     require_ros("run")
     from trajsig_ros.nodes.runner import run_nodes
 
-    with about(arguments.config):
+    with error_context(arguments.config):
         run_nodes(config, ["--ros-args", *arguments.ros_args])
     return 0

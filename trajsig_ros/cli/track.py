@@ -12,11 +12,11 @@ from trajsig_ros import pipeline
 from trajsig_ros.cli.options import add_input_options, config_from
 from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.overwriting import protect_inputs
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.inputs import collect
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.tracking.sources import CAMERAS, SKELETON, STEREO, trackers_for
+from trajsig_ros.tracking.recordings.sources import CAMERAS, SKELETON, STEREO, trackers_for
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Sample
 
@@ -55,11 +55,11 @@ def run(arguments: argparse.Namespace) -> int:
     protect_inputs([output], [*arguments.inputs, *settings])
     errors: list[float] = []
     samples = _samples(arguments, lambda found: errors.extend(found[np.isfinite(found)].tolist()))
-    with about(source):
+    with error_context(source):
         trajectory = collect(samples)
         choice = Preprocessing(points=arguments.points or (), origin=arguments.origin or "")
-        trajectory = choice.choose(trajectory)
-    write_csv(output, trajectory)
+        trajectory = choice.for_input(trajectory).choose(trajectory)
+    write_csv(output, trajectory, orientations=False)
     shares = np.isfinite(trajectory.positions[..., 0]).mean(axis=0).tolist()
     tracked = dict(zip(trajectory.names, shares, strict=True))
     for name in (name for name, share in tracked.items() if not share):
@@ -90,7 +90,7 @@ def _samples(arguments: argparse.Namespace, on_errors: Callable[[Any], None]) ->
         raise TrajsigError("give one bag, or a left and a right video")
     if others:
         from trajsig_ros.tracking.options import StereoSettings
-        from trajsig_ros.tracking.recorded import track_videos
+        from trajsig_ros.tracking.recordings.playback import track_videos
 
         if arguments.fixed_frame:
             raise TrajsigError("videos have no TF for --fixed-frame")
@@ -99,7 +99,7 @@ def _samples(arguments: argparse.Namespace, on_errors: Callable[[Any], None]) ->
             on_errors(result.errors)
             yield result.sample
         return
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
     topics = arguments.topics or ()
     with Bag(source) as bag:

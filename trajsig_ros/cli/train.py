@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from dataclasses import asdict
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
 from trajsig_ros.cli.options import (
@@ -10,32 +11,38 @@ from trajsig_ros.cli.options import (
     add_preprocessing_options,
     add_split_option,
     config_from,
-    given,
     name_list,
-    preprocessing_from,
+    settings_from,
 )
 from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.descriptors.catalog import DESCRIPTORS
-from trajsig_ros.errors import about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.datasets import read_dataset
-from trajsig_ros.pipeline import read_recording
-from trajsig_ros.recognition.model import METHODS, TrainingSettings
+from trajsig_ros.io.stored import stored_kind
+from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.recognition.model import METHODS, GestureModel, TrainingSettings
 from trajsig_ros.recognition.training import train
+from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import with_labels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
+        nargs="+",
         metavar="DATA",
-        help="a folder with one subfolder a label, recordings with label files, or an archive",
+        help="a folder with one subfolder a label, recordings with label files, an archive, or a "
+        "model to extend",
     )
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="file to write")
     parser.add_argument("--method", choices=METHODS, help="the classifier (default fv-svm)")
     parser.add_argument("--descriptor", choices=DESCRIPTORS, help="what it sees (default motion)")
     parser.add_argument(
-        "--view-invariant", action="store_true", help="ignore how the camera is turned"
+        "--view-invariant",
+        action="store_true",
+        default=None,
+        help="ignore how the camera is turned",
     )
     parser.add_argument(
         "--labels",
@@ -52,18 +59,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    protect_inputs([arguments.output], [arguments.data, arguments.config])
-    settings = TrainingSettings.from_mapping(given(arguments))
-    preprocessing, topics = preprocessing_from(arguments), arguments.topics or ()
-    config = config_from(arguments)
-    recordings = read_dataset(
-        arguments.data,
-        arguments.split,
-        topics,
-        label_source(arguments),
-        read=lambda path, topics: read_recording(path, topics, config),
-    )
-    with about(arguments.data):
+    stored = {path: _extensible(path) for path in arguments.data if stored_kind(path)}
+    # A model may be extended in place.
+    protect_inputs([arguments.output], [*set(arguments.data) - set(stored), arguments.config])
+    first = next(iter(stored.values()), None)
+    remembered = asdict(first.settings) | asdict(first.preprocessing) if first else {}
+    config = config_from(arguments, first.preprocessing.channels if first else ())
+    settings = settings_from(TrainingSettings, arguments, config, "recognizer", remembered)
+    preprocessing = settings_from(Preprocessing, arguments, config, "recognizer", remembered)
+    topics = arguments.topics or (first.topics if first else ())
+    recordings = [example for model in stored.values() for example in model.examples]
+    for path in (path for path in arguments.data if path not in stored):
+        recordings += read_dataset(
+            path,
+            arguments.split,
+            topics,
+            label_source(arguments),
+            read=lambda path, topics: open_trajectory(path, topics, config),
+        )
+    with error_context(", ".join(arguments.data)):
         if arguments.only:
             recordings = with_labels(recordings, arguments.only)
         model = train(recordings, settings, preprocessing, topics)
@@ -76,3 +90,12 @@ def run(arguments: argparse.Namespace) -> int:
     )
     emit(arguments, {"model": arguments.output, **model.summary()}, text)
     return 0
+
+
+def _extensible(path: str) -> GestureModel:
+    model = GestureModel.load(path)
+    if not model.examples:
+        raise TrajsigError(
+            f"{path}: is of format 1, which holds no examples; name its data instead"
+        )
+    return model

@@ -9,18 +9,22 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import inlined, vectorised
+from trajsig_ros.trajectory.resampling import resample_windows
 
 Vector = tuple[float, float, float]
 
 FRAMES = 32
 ARC_SHARE = 0.9
 TINY = 1e-9
+# The width of each kind of block. Its function fills it in and gives the column after it.
+KINEMATICS, CHORDS, DISTANCES, RELATIONS, PAIR = 9, 12, 8, 9, 12
 
 
 def blocks(points: int, brief: bool = False) -> tuple[int, ...]:
     """The widths of the blocks of features, point by point. The spotter uses the brief form."""
-    rest = () if brief else (12, 9, 9, 12) if points > 1 else (12, 9, 9, 9, 8)
-    return (9, 12, 8, *rest) * points
+    last = (PAIR,) if points > 1 else (RELATIONS, DISTANCES)
+    rest = () if brief else (CHORDS, RELATIONS, KINEMATICS, *last)
+    return (KINEMATICS, CHORDS, DISTANCES, *rest) * points
 
 
 def describe_windows(
@@ -36,32 +40,20 @@ def describe_windows(
     Unless `anchored`, place and size are removed. `view_invariant` removes size and rotation.
     """
     result = np.empty((len(windows), FRAMES, sum(blocks(positions.shape[1], brief))), np.float32)
-    _describe(times, positions, windows, anchored, view_invariant, result)
+    in_time = resample_windows(times, positions, windows, 0.0, FRAMES)
+    on_path = resample_windows(times, positions, windows, ARC_SHARE, FRAMES)
+    _describe(in_time, on_path, anchored, view_invariant, result)
     return result
 
 
 @vectorised
 def _describe(
-    times: Floats,
-    positions: Floats,
-    windows: Floats,
-    anchored: bool,
-    view_invariant: bool,
-    result: Floats,
+    in_time: Floats, on_path: Floats, anchored: bool, view_invariant: bool, result: Floats
 ) -> None:
-    points = positions.shape[1]
+    points = in_time.shape[2]
     width = result.shape[2] // points
-    travelled = np.zeros(len(times))
-    for i in range(1, len(times)):
-        squared = 0.0
-        for p in range(points):
-            step = _minus(_at(positions, i, p), _at(positions, i - 1, p))
-            squared += _dot(step, step)
-        travelled[i] = travelled[i - 1] + np.sqrt(squared)
-    timed, arced = np.empty((FRAMES, points, 3)), np.empty((FRAMES, points, 3))
-    for w in range(len(windows)):
-        _resample(times, travelled, positions, windows[w, 0], windows[w, 1], 0.0, timed)
-        _resample(times, travelled, positions, windows[w, 0], windows[w, 1], ARC_SHARE, arced)
+    for w in range(len(result)):
+        timed, arced = in_time[w], on_path[w]
         if not anchored:
             _centre(timed)
         if view_invariant:
@@ -74,22 +66,22 @@ def _describe(
         _rescale(arced)
         for p in range(points):
             out = result[w]
-            _kinematics(timed, p, (0.0, 0.0, 0.0), out, p * width)
-            _chords(arced, p, out, p * width + 9)
-            _distances(arced, p, out, p * width + 21)
-            if width > 29:
-                _chords(timed, p, out, p * width + 29)
-                _relations(timed, p, out, p * width + 41)
-                _kinematics(arced, p, _moment(arced, p, 0), out, p * width + 50)
-                if points > 1:
-                    _pair(timed, p, out, p * width + 59)
-                else:
-                    _relations(arced, p, out, 59)
-                    _distances(timed, p, out, 68)
+            column = _kinematics(timed, p, (0.0, 0.0, 0.0), out, p * width)
+            column = _chords(arced, p, out, column)
+            column = _distances(arced, p, out, column)
+            if column == (p + 1) * width:
+                continue
+            column = _chords(timed, p, out, column)
+            column = _relations(timed, p, out, column)
+            column = _kinematics(arced, p, _moment(arced, p, 0), out, column)
+            if points > 1:
+                _pair(timed, p, out, column)
+            else:
+                _distances(timed, p, out, _relations(arced, p, out, column))
 
 
 @inlined
-def _kinematics(curve: Floats, p: int, origin: Vector, out: Floats, column: int) -> None:
+def _kinematics(curve: Floats, p: int, origin: Vector, out: Floats, column: int) -> int:
     """Position, velocity and acceleration."""
     for t in range(FRAMES):
         here = _at(curve, t, p)
@@ -97,19 +89,21 @@ def _kinematics(curve: Floats, p: int, origin: Vector, out: Floats, column: int)
         _put(out, t, column, _minus(here, origin))
         _put(out, t, column + 3, _velocity(curve, t, p))
         _put(out, t, column + 6, _root(bend))
+    return column + KINEMATICS
 
 
 @inlined
-def _chords(curve: Floats, p: int, out: Floats, column: int) -> None:
+def _chords(curve: Floats, p: int, out: Floats, column: int) -> int:
     """The way to where the point is a little and a good deal later, and earlier."""
     for t in range(FRAMES):
         for k, reach in enumerate((2, -2, 6, -6)):
             chord = _minus(_near(curve, t + reach, p), _at(curve, t, p))
             _put(out, t, column + 3 * k, _root(chord))
+    return column + CHORDS
 
 
 @inlined
-def _distances(curve: Floats, p: int, out: Floats, column: int) -> None:
+def _distances(curve: Floats, p: int, out: Floats, column: int) -> int:
     """Distance from five landmarks of the curve, and speed away from three. Rotation-free."""
     for t in range(FRAMES):
         velocity = _velocity(curve, t, p)
@@ -118,10 +112,11 @@ def _distances(curve: Floats, p: int, out: Floats, column: int) -> None:
             out[t, column + k] = _length(away)
             if k % 2 == 0:
                 out[t, column + 5 + k // 2] = _dot(velocity, away) / (_length(away) + 0.05)
+    return column + DISTANCES
 
 
 @inlined
-def _relations(curve: Floats, p: int, out: Floats, column: int) -> None:
+def _relations(curve: Floats, p: int, out: Floats, column: int) -> int:
     """Lengths and angles among the origin, the point and the next point. Rotation-free."""
     other = (p + 1) % curve.shape[1]
     mean = _moment(curve, p, 0)
@@ -137,10 +132,11 @@ def _relations(curve: Floats, p: int, out: Floats, column: int) -> None:
         out[t, column + 6] = _dot(_cross(outward, sideways), velocity)
         out[t, column + 7] = _length(_minus(here, mean))
         out[t, column + 8] = _dot(velocity, _velocity(curve, t, other))
+    return column + RELATIONS
 
 
 @inlined
-def _pair(curve: Floats, p: int, out: Floats, column: int) -> None:
+def _pair(curve: Floats, p: int, out: Floats, column: int) -> int:
     """What the point does with the next one and against it, in position and in velocity."""
     other = (p + 1) % curve.shape[1]
     for t in range(FRAMES):
@@ -150,36 +146,7 @@ def _pair(curve: Floats, p: int, out: Floats, column: int) -> None:
             _put(
                 out, t, column + 6 * k + 3, _minus(_velocity(curve, t, p), _scaled(velocity, sign))
             )
-
-
-@inlined
-def _resample(
-    times: Floats,
-    travelled: Floats,
-    positions: Floats,
-    start: float,
-    end: float,
-    arc_share: float,
-    out: Floats,
-) -> None:
-    """Even steps in a blend of arc length and time, over the samples from `start` to `end`."""
-    i = min(int(np.searchsorted(times, start)), len(times) - 1)
-    last = max(int(np.searchsorted(times, end, side="right")) - 1, i)
-    first_time, first_arc = times[i], travelled[i]
-    per_metre = arc_share / (travelled[last] - first_arc + TINY)
-    per_second = (1 - arc_share) / (times[last] - first_time + TINY)
-    total = per_metre * (travelled[last] - first_arc) + per_second * (times[last] - first_time)
-    j, before, after = i, 0.0, 0.0
-    for t in range(FRAMES):
-        target = total * t / (FRAMES - 1)
-        while after < target and j < last:
-            i, j, before = j, j + 1, after
-            after = per_metre * (travelled[j] - first_arc) + per_second * (times[j] - first_time)
-        share = min((target - before) / (after - before + TINY * TINY), 1.0)
-        for p in range(positions.shape[1]):
-            for axis in range(3):
-                left = positions[i, p, axis]
-                out[t, p, axis] = left + share * (positions[j, p, axis] - left)
+    return column + PAIR
 
 
 @inlined

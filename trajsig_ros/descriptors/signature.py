@@ -7,11 +7,12 @@ from functools import cache
 import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats, Ints, check_shape
-from trajsig_ros.compiled import compiled
 from trajsig_ros.descriptors.derivatives import LEAST_REACH, fit_locally, residuals
 from trajsig_ros.descriptors.joint_invariants import joint_invariants
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
+from trajsig_ros.trajectory.rest import moving_rows
+from trajsig_ros.trajectory.smoothing import gaussian
 from trajsig_ros.trajectory.types import Trajectory
 
 SIGNATURE_COLUMNS = ("kappa", "kappa_s", "tau", "tau_s")
@@ -123,10 +124,7 @@ def even_path(trajectory: Trajectory, frames: int) -> Floats:
 @cache
 def _gaussians(scales: tuple[float, ...]) -> Floats:
     """(scales, FRAMES, FRAMES) smoothing matrices, for a path that rests beyond its ends."""
-    rows, reached = np.arange(FRAMES), np.arange(-FRAMES, 2 * FRAMES)
-    weights = np.exp(-0.5 * ((rows[:, None] - reached) / np.reshape(scales, (-1, 1, 1))) ** 2)
-    matrices = weights @ (reached.clip(0, FRAMES - 1)[:, None] == rows)
-    return matrices / matrices.sum(axis=2, keepdims=True)
+    return np.array([gaussian(np.eye(FRAMES), scale) for scale in scales])
 
 
 def _spread(sparse: Signature, times: Floats) -> Signature:
@@ -135,21 +133,6 @@ def _spread(sparse: Signature, times: Floats) -> Signature:
     values = interpolate(sparse.times, np.ascontiguousarray(sparse.values), times)
     arc = np.cumsum(np.interp(times, sparse.times, sparse.speed) * np.diff(times, prepend=times[0]))
     return Signature(times, arc, values * moving[:, None], ~moving)
-
-
-@compiled
-def moving_rows(positions: Floats, tolerance: float) -> Ints:
-    """The samples left when all within `tolerance` of the last one kept are removed."""
-    kept = np.zeros(len(positions), np.int64)
-    count = 1
-    for i in range(1, len(positions)):
-        squared = 0.0
-        for c in range(positions.shape[1]):
-            squared += (positions[i, c] - positions[kept[count - 1], c]) ** 2
-        if squared > tolerance**2:
-            kept[count] = i
-            count += 1
-    return kept[:count]
 
 
 def _smoothest_parameter(times: Floats, xyz: Floats) -> tuple[Ints, Floats, float]:

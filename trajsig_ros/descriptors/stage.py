@@ -5,8 +5,7 @@ the offline functions over it, and gives out the rows that later samples can no 
 """
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.derivatives import HISTORY_ROWS, LEAST_REACH, fit_locally
 from trajsig_ros.descriptors.lrfb import LRFB_WIDTH, PAPER_WIDTH, lrfb
 from trajsig_ros.settings import Settings, setting
-from trajsig_ros.trajectory.cleaning import MAX_COORDINATE, bridged, good_samples
+from trajsig_ros.trajectory.cleaning import bridged, good_samples, is_tracked
+from trajsig_ros.trajectory.history import History
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.smoothing import smooth, smoother_reach
 from trajsig_ros.trajectory.stamps import StampOrder
@@ -24,8 +24,6 @@ from trajsig_ros.trajectory.types import Sample
 BATCH_SECONDS = 0.03
 # The wait for a slow source's next sample (s) is no gap, however short `max_gap` is.
 SLOWEST_INTERVAL = 0.25
-
-_for_input = lru_cache(maxsize=8)(Preprocessing.for_input)
 
 
 @dataclass(frozen=True)
@@ -83,16 +81,15 @@ class Describer:
         restarted, admitted = self.order.admit(sample.stamp, sample)
         results = self._end() if restarted else []
         for one in admitted:
-            chosen = _for_input(self.preprocessing, one.names)
-            names, positions = chosen.points, chosen.chosen_positions(one.names, one.positions)
-            seen = np.abs(positions).sum(axis=1) < MAX_COORDINATE
+            chosen = self.preprocessing.choose(one)
+            names, seen = chosen.names, is_tracked(chosen.positions)
             results += self.advance(one.stamp)
             if self._motion and not self._motion.takes(names, one.frame, seen):
                 results += self._end()
             if not self._motion and seen.any():
                 self._motion = _Motion(self, names, one.frame, seen)
             if self._motion:
-                results += self._motion.add(one.stamp, np.where(seen[:, None], positions, np.nan))
+                results += self._motion.add(chosen, seen)
         return results
 
     def advance(self, now: float) -> list[Sample | Description]:
@@ -116,9 +113,8 @@ class _Motion:
         self._settings, self._preprocessing = stage.settings, stage.preprocessing
         self._lag = stage.smoothing_lag
         self._names, self._frame, self._tracked = names, frame, seen
-        self._times, self._raw = np.zeros(0), np.zeros((0, int(seen.sum()), 3))
-        self._fresh: list[tuple[float, Floats]] = []
-        self._last_seen = np.zeros(self._raw.shape[1])
+        self._history = History()
+        self._last_seen = np.zeros(seen.sum())
         self._latest = self._worked = -math.inf
         # The first rows of the buffer that are not yet given out.
         self._smoothed = self._described = 0
@@ -131,20 +127,19 @@ class _Motion:
     def takes(self, names: tuple[str, ...], frame: str, seen: Bools) -> bool:
         return (names, frame) == (self._names, self._frame) and not (seen > self._tracked).any()
 
-    def add(self, stamp: float, positions: Floats) -> list[Sample | Description]:
-        tracked = positions[self._tracked]
-        self._fresh.append((stamp, tracked))
-        self._latest = stamp
-        self._last_seen[~np.isnan(tracked[:, 0])] = stamp
+    def add(self, chosen: Sample, seen: Bools) -> list[Sample | Description]:
+        self._history.add(chosen)
+        self._latest = stamp = chosen.stamp
+        self._last_seen[seen[self._tracked]] = stamp
         if stamp - self._worked < BATCH_SECONDS:
             return []
         self._worked = stamp
         return self.results(ended=False)
 
     def results(self, ended: bool) -> list[Sample | Description]:
-        self._times = times = np.append(self._times, [stamp for stamp, _ in self._fresh])
-        self._raw = np.concatenate([self._raw, *(row[None] for _, row in self._fresh)])
-        self._fresh.clear()
+        kept = self._history.trajectory()
+        self._times = times = kept.times
+        self._raw = np.ascontiguousarray(kept.positions[:, self._tracked])
         anchors = [] if ended else self._anchors()
         if not all(len(rows) for rows, _ in anchors):
             return []
@@ -159,7 +154,7 @@ class _Motion:
         preprocessing = self._preprocessing
         smoothed = smooth(times, clean, preprocessing.smoothing, preprocessing.smoothing_window)
         results: list[Sample | Description] = [
-            Sample(float(times[row]), self._all(row, smoothed[row]), self._names, frame=self._frame)
+            replace(kept.sample(row), positions=self._all(row, smoothed[row]))
             for row in range(self._smoothed, smooth_rows)
         ]
         self._smoothed = max(self._smoothed, smooth_rows)
@@ -207,10 +202,10 @@ class _Motion:
         A spike is told by the two sightings on each side of it.
         """
         anchors: list[tuple[Ints, Ints]] = []
-        for good, missing in zip(
-            good_samples(self._times, self._raw).T, np.isnan(self._raw[:, :, 0]).T, strict=True
+        for good, tracked in zip(
+            good_samples(self._times, self._raw).T, is_tracked(self._raw).T, strict=True
         ):
-            seen = np.flatnonzero(~missing)
+            seen = np.flatnonzero(tracked)
             judged = seen[: -2 if len(seen) >= 5 else 0]
             anchors.append((judged[good[judged]], seen))
         return anchors
@@ -227,6 +222,6 @@ class _Motion:
             anchor = good[max(int(good.searchsorted(needed, "right")) - 1, 0)]
             kept = min(kept, int(seen[max(int(seen.searchsorted(anchor)) - 2, 0)]))
         if kept > 0:
-            self._times, self._raw = self._times[kept:], self._raw[kept:]
+            self._history.forget(float(self._times[kept]))
             self._smoothed -= kept
             self._described -= kept

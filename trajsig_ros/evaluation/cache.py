@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros import pipeline
-from trajsig_ros.errors import TrajsigError
+from trajsig_ros.errors import WriteError
 from trajsig_ros.evaluation.held_warnings import held_warnings
 from trajsig_ros.io.atomic import atomic_write
 from trajsig_ros.io.paths import storage_files
@@ -36,9 +37,7 @@ def cached_samples(
     if not _is_whole(entry):
         try:
             _store(entry, pipeline.open_samples(path, topics, config))
-        except TrajsigError as error:
-            if not str(error).startswith(str(entry)):
-                raise
+        except WriteError as error:
             logger.warning("%s; going on without the cache", error)
             return pipeline.open_samples(path, topics, config)
     return _load(entry)
@@ -56,7 +55,7 @@ def _key(path: Path, topics: Sequence[str], config: pipeline.Config | None) -> s
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
     code = Path(pipeline.__file__)
     folders = [code.with_name(name) for name in ("io", "tracking", "trajectory")]
-    for source in code, *sorted(file for folder in folders for file in folder.glob("*.py")):
+    for source in code, *sorted(file for folder in folders for file in folder.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:32]
 
@@ -67,15 +66,12 @@ def _store(entry: Path, samples: Iterator[Sample]) -> None:
     with atomic_write(entry) as file, held_warnings() as warnings:
 
         def write(content: Any) -> None:
-            line = f"{json.dumps(content)}\n".encode()
+            line = f"{json.dumps(content, default=np.ndarray.tolist)}\n".encode()
             digest.update(line)
             file.write(line)
 
         for sample in samples:
-            orientations = None if sample.orientations is None else sample.orientations.tolist()
-            write(
-                [sample.stamp, sample.positions.tolist(), sample.names, orientations, sample.frame]
-            )
+            write([getattr(sample, spec.name) for spec in fields(sample)])
         for warning in warnings:
             write(warning)
         file.write(digest.hexdigest().encode())
@@ -97,6 +93,11 @@ def _load(entry: Path) -> Iterator[Sample]:
             if line.startswith(b'"'):
                 logger.warning("%s", json.loads(line))
             elif line.startswith(b"["):
-                stamp, positions, names, orientations, frame = json.loads(line)
-                turns = None if orientations is None else np.array(orientations)
-                yield Sample(stamp, np.array(positions), tuple(names), turns, frame)
+                values = zip(fields(Sample), json.loads(line), strict=True)
+                yield Sample(*(_restored(spec.name, value) for spec, value in values))
+
+
+def _restored(name: str, value: Any) -> Any:
+    if name.endswith("names"):
+        return tuple(value)
+    return np.array(value) if isinstance(value, list) else value

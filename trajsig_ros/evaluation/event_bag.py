@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from trajsig_ros.feedback.comparison import Comparison
-from trajsig_ros.feedback.quality import Quality
-from trajsig_ros.io.bag_writer import BagWriter, header, time_fields
+from trajsig_ros.feedback.live.quality import Quality
+from trajsig_ros.io.bags.writer import BagWriter, header, time_fields
 from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
 from trajsig_ros.trajectory.types import Sample
 

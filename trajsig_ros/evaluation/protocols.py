@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, cast
 
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.evaluation.cache import cached_samples
 from trajsig_ros.evaluation.held_warnings import held_warnings
 from trajsig_ros.evaluation.results import ModelResults, TrialResult
@@ -19,11 +19,11 @@ from trajsig_ros.evaluation.workers import Workers
 from trajsig_ros.feedback.comparison import compare
 from trajsig_ros.feedback.reference import Reference
 from trajsig_ros.io.archive import read_archive
-from trajsig_ros.io.arrayfile import stored_kind
 from trajsig_ros.io.config import Config
 from trajsig_ros.io.datasets import Entry, find_entries, is_archive
 from trajsig_ros.io.inputs import collect, opened_once
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels
+from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Recording, cut_gestures, with_labels
@@ -88,7 +88,7 @@ def evaluate(
     if protocol.folds:
         usable = [item for item in items if item.name not in failures]
         for path, results in zip(paths, everything, strict=True):
-            with about(data):
+            with error_context(data):
                 _cross_validate(path, usable, protocol, workers, results)
     return everything
 
@@ -124,7 +124,7 @@ def _loaded(
     """Each worker loads a file once, and again when it has changed."""
     if stored_kind(path) != "reference":
         model = GestureModel.load(path)
-        with about(path):
+        with error_context(path):
             return model.reading(topics, points, origin)
     if points or origin is not None:
         raise TrajsigError(f"{path}: a reference keeps the --points and --origin it was built with")
@@ -149,7 +149,7 @@ def _empty_results(
 def _score_all(paths: list[Path], protocol: Protocol, item: Item) -> list[ModelResults]:
     subject = item.path if isinstance(item, Entry) else item.name
     try:
-        with about(subject), held_warnings() as warnings, ExitStack() as stack:
+        with error_context(subject), held_warnings() as warnings, ExitStack() as stack:
             if isinstance(item, Entry):
                 stack.enter_context(opened_once(item.path))
             parts = [_score(_load(path, protocol), item, protocol) for path in paths]
@@ -243,7 +243,7 @@ def _score_fold(
     from trajsig_ros.recognition.training import train
 
     model = cast(GestureModel, _load(path, protocol))
-    with about(f"training without {', '.join(people)}"), held_warnings():
+    with error_context(f"training without {', '.join(people)}"), held_warnings():
         others = [recording for recording in recordings if recording.subject not in people]
         shown = {s.label for recording in others for s in recording.segments} & set(model.labels)
         trained = train(with_labels(others, shown), model.settings, model.preprocessing)

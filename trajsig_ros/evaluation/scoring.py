@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 
@@ -12,6 +11,7 @@ from trajsig_ros.evaluation.results import CutResult, ModelResults, StreamResult
 from trajsig_ros.io.labels import Labels
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Recognizer, RecognizerSettings, replay
+from trajsig_ros.trajectory.history import History
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
@@ -115,7 +115,7 @@ class _Window:
 
     def __init__(self, segments: Sequence[Segment]) -> None:
         self.newest = -math.inf
-        self._samples: deque[Sample] = deque()
+        self._history = History()
         self._waiting = sorted(segments, key=lambda segment: -segment.end)
         self._earliest = list(accumulate((s.start for s in self._waiting), min, initial=math.inf))
 
@@ -123,18 +123,18 @@ class _Window:
         """Take the next sample, or None at the end. Gives the gestures that are now complete."""
         if sample is None:
             now = math.inf
-            self.newest = max(self.newest, self._samples[-1].stamp)
+            self.newest = max(self.newest, self._history.newest)
         else:
             # Time is judged by two stamps, so that one stray stamp changes nothing.
-            now, latest = sorted((sample.stamp, (self._samples or [sample])[-1].stamp))
-            self._samples.append(sample)
+            previous = self._history.newest if self._history else sample.stamp
+            now, latest = sorted((sample.stamp, previous))
+            self._history.add(sample)
             self.newest = max(self.newest, now)
             needed = min(now - RECENT_SECONDS, self._earliest[len(self._waiting)])
-            while not needed <= self._samples[0].stamp <= latest:
-                self._samples.popleft()
+            self._history.forget(needed, latest)
         while self._waiting and self._waiting[-1].end < now:
             segment = self._waiting.pop()
             yield segment, self.between(segment.start, segment.end)
 
     def between(self, start: float, end: float) -> Trajectory:
-        return Trajectory.from_samples(s for s in self._samples if start <= s.stamp <= end)
+        return self._history.trajectory().between(start, end)

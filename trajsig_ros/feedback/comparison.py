@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints
-from trajsig_ros.feedback.advice import Advice
-from trajsig_ros.feedback.alignment import Alignment, align, signature_pairs
-from trajsig_ros.feedback.diagnosis import diagnose
-from trajsig_ros.feedback.motion import Motion
+from trajsig_ros.feedback.faults.advice import Advice
+from trajsig_ros.feedback.faults.diagnosis import diagnose
+from trajsig_ros.feedback.model.alignment import Alignment, align, signature_pairs
+from trajsig_ros.feedback.model.motion import Motion
+from trajsig_ros.feedback.model.score import distance_from, score_of
+from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.feedback.score import distance_from, score_of
-from trajsig_ros.feedback.variant import Variant
 from trajsig_ros.trajectory.types import Trajectory
 
 
@@ -90,11 +90,11 @@ def compare(reference: Reference, trial: Trajectory) -> Comparison:
 
 
 def _aligned(reference: Reference, variant: Variant, motion: Motion) -> Alignment:
-    freedom = reference.freedom
-    step = variant.target.step * (motion.size / variant.size if freedom.size else 1)
+    invariances = reference.invariances
+    step = variant.path_model.step * (motion.size / variant.size if invariances.size else 1)
     frames = motion.frames(step, variant.end_speeds)
-    hint = signature_pairs(frames.path, variant.mean) if freedom.rotation else None
-    return align(frames, variant.target, freedom, hint)
+    hint = signature_pairs(frames.path, variant.mean) if invariances.rotation else None
+    return align(frames, variant.path_model, invariances, hint)
 
 
 def _distance(variant: Variant, alignment: Alignment) -> float:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from trajsig_ros.feedback.comparison import compare
+from trajsig_ros.feedback.model.score import score_of
+from trajsig_ros.feedback.model.variant import BAND
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.feedback.score import score_of
-from trajsig_ros.feedback.variant import BAND
 
 # An outlier is this many times as far from the others as the median demonstration.
 OUTLIER_RATIO = 2.0

@@ -9,7 +9,8 @@ from trajsig_ros.compiled import compiled
 from trajsig_ros.descriptors.joint_invariants import joint_invariants
 from trajsig_ros.descriptors.signature import Signature, full_signature
 from trajsig_ros.trajectory.resampling import interpolate
-from trajsig_ros.trajectory.smoothing import moving_average
+from trajsig_ros.trajectory.rest import still_spans
+from trajsig_ros.trajectory.smoothing import gaussian, moving_average
 
 # A pause lasts this long (s), at under this share of the usual speed.
 LEAST_PAUSE, PAUSE_SPEED = 0.2, 0.05
@@ -111,30 +112,22 @@ def _position(times: Floats, xyz: Floats, time: float) -> tuple[float, ...]:
 
 
 def _pauses(times: Floats, xyz: Floats, arc: Floats, speed: float) -> list[Pause]:
-    """The union of all spans of LEAST_PAUSE whose mean speed is at most `speed`."""
-    ends = times.searchsorted(times + LEAST_PAUSE)
-    starts = np.flatnonzero(ends < len(times))
-    ends = ends[starts]
-    slow = arc[ends] - arc[starts] <= speed * (times[ends] - times[starts])
-    starts, ends = starts[slow], ends[slow]
-    apart = starts[1:] > ends[:-1]
-    firsts, lasts = np.r_[starts[:1], starts[1:][apart]], np.r_[ends[:-1][apart], ends[-1:]]
+    """Where it takes LEAST_PAUSE or more to cover what `speed` would in that time."""
+    spans = still_spans(times, arc[:, None], speed * LEAST_PAUSE + 1e-12, LEAST_PAUSE)
     return [
-        Pause(float(times[first]), float(times[last]), tuple(xyz[first:last].mean(axis=0).tolist()))
-        for first, last in zip(firsts, lasts, strict=True)
+        Pause(start, end, tuple(xyz[(times >= start) & (times <= end)].mean(axis=0).tolist()))
+        for start, end in spans.tolist()
     ]
 
 
 def _shape(signature: Signature, xyz: Floats, size: float) -> tuple[Floats, Floats]:
     """The times of even steps along the path, and the signature there without its finest detail."""
-    from scipy.ndimage import gaussian_filter1d
-
     arc = signature.arc
     steps = int(np.clip(arc[-1] / (SHAPE_STEP * size), 8, MOST_STEPS))
     even = np.linspace(0.0, arc[-1], steps)
     # Wider than the samples are apart, or the corners of their polyline would show.
     blur = min(max(BLUR_STEPS, steps / np.count_nonzero(np.diff(arc))), steps / 8)
-    curve = gaussian_filter1d(interpolate(arc, xyz, even), blur, axis=0, truncate=6.0)
+    curve = gaussian(interpolate(arc, xyz, even), blur)
     inner = slice(round(3 * blur), -round(3 * blur))
     shape = joint_invariants(curve[inner], 0.0, 0.5 / size)
     return np.interp(even[inner], arc, signature.times), shape

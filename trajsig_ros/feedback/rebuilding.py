@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.descriptors.signature import Signature, moving_rows
+from trajsig_ros.descriptors.signature import Signature
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.alignment import Freedom, fit_placement
+from trajsig_ros.feedback.model.alignment import Invariances, fit_placement
 from trajsig_ros.models.mixture import fit_cluster
+from trajsig_ros.trajectory.rest import moving_rows
 
 GENERALISING_COMPONENTS = 30
 
@@ -112,7 +113,7 @@ def generalised_signature(times: Floats, paths: Sequence[Floats]) -> tuple[Signa
     turns = np.diff(turning, prepend=turning[0])
     angles = np.column_stack([np.abs(turns), np.diff(np.unwrap(np.angle(turns)), prepend=0)])
     signature = _signature(times, np.mean(arcs, axis=0), angles)
-    pose = fit_placement(rebuild(signature), mean, np.ones(len(mean)), Freedom(True, True))
+    pose = fit_placement(rebuild(signature), mean, np.ones(len(mean)), Invariances(True, True))
     return signature, pose.rotation.T
 
 

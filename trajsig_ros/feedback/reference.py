@@ -2,29 +2,26 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats, check_shape
-from trajsig_ros.errors import TrajsigError, about
-from trajsig_ros.feedback.alignment import Freedom
-from trajsig_ros.feedback.generalisation import generalise, group
-from trajsig_ros.feedback.motion import MAX_POSITIONS, Motion
-from trajsig_ros.feedback.variant import Variant
-from trajsig_ros.feedback.watcher import used_points
-from trajsig_ros.io.arrayfile import read_array_file, write_array_file
+from trajsig_ros.errors import TrajsigError, error_context
+from trajsig_ros.feedback.model.alignment import Invariances
+from trajsig_ros.feedback.model.generalisation import generalise, group
+from trajsig_ros.feedback.model.motion import MAX_POSITIONS, Motion
+from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
 
 logger = logging.getLogger(__name__)
 
-FILE_KIND = "reference"
-FORMAT_VERSION = 1
 MAX_DEMONSTRATIONS = 200
 IGNORABLE = ("nothing", "position", "pose", "size")
 
@@ -46,36 +43,6 @@ class ReferenceSettings(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Demonstration:
-    """A recording as it was given, but for points that are not used. Files hold only finite
-    numbers, so `values` (samples, points, 3 or 7) has `MISSING` in the place of NaN."""
-
-    name: str
-    times: Floats
-    values: Floats
-
-    MISSING = 1e300
-
-    def __post_init__(self) -> None:
-        check_shape("a demonstration's times", self.times, None)
-        width = 7 if self.values.shape[-1:] == (7,) else 3
-        check_shape("a demonstration", self.values, len(self.times), None, width)
-
-    @classmethod
-    def of(cls, name: str, raw: Trajectory) -> "Demonstration":
-        raw = raw.take(np.isfinite(raw.times))
-        values = raw.positions
-        if raw.orientations is not None:
-            values = np.concatenate([values, raw.orientations], axis=2)
-        return cls(name, raw.times, np.where(np.isfinite(values), values, cls.MISSING))
-
-    def trajectory(self, names: tuple[str, ...], frame: str) -> Trajectory:
-        values = np.where(self.values == self.MISSING, np.nan, self.values)
-        orientations = values[..., 3:] if values.shape[2] == 7 else None
-        return Trajectory(self.times, values[..., :3], names, orientations, frame)
-
-
-@dataclass(frozen=True, eq=False)
 class Reference:
     """`variants` are the ways of doing the motion, the most common first. `distances` has each
     demonstration's distance from the others of its variant."""
@@ -84,7 +51,7 @@ class Reference:
     preprocessing: Preprocessing
     frame: str
     topics: tuple[str, ...]
-    demonstrations: tuple[Demonstration, ...]
+    demonstrations: tuple[Recording, ...]
     variants: tuple[Variant, ...]
     distances: Floats
 
@@ -92,14 +59,8 @@ class Reference:
         check_shape("distances", self.distances, len(self.demonstrations))
         if not self.variants or not self.points:
             raise TrajsigError("it has no motion")
-        for demonstration in self.demonstrations:
-            check_shape(
-                "a demonstration",
-                demonstration.values,
-                None,
-                len(used_points(self.preprocessing)),
-                None,
-            )
+        if any(each.names != self.preprocessing.used_points for each in self.trajectories()):
+            raise TrajsigError("its demonstrations have other points than it uses")
         for variant in self.variants:
             check_shape("the band", variant.band, None, len(self.points), 3, 3)
             if variant.members.dtype.kind != "i" or not set(variant.members) <= set(
@@ -118,8 +79,8 @@ class Reference:
         return _ignored(self.settings, self.preprocessing)
 
     @property
-    def freedom(self) -> Freedom:
-        return _freedom(self.ignore)
+    def invariances(self) -> Invariances:
+        return _invariances(self.ignore)
 
     @property
     def names(self) -> list[str]:
@@ -128,15 +89,19 @@ class Reference:
     @cached_property
     def origin_position(self) -> Floats:
         """Where the origin point usually was; zero if there is none."""
+        return self.origin_in(self.trajectories())
+
+    def origin_in(self, recordings: Sequence[Trajectory]) -> Floats:
+        """Where the origin point usually is in these; zero if it is never there."""
         origin = self.preprocessing.origin_point
-        if not origin:
-            return np.zeros(3)
-        places = np.vstack([each.select([origin]).positions[:, 0] for each in self.trajectories()])
-        return np.asarray(np.nanmedian(places, axis=0))
+        columns = [r.positions[:, r.names.index(origin)] for r in recordings if origin in r.names]
+        places = np.vstack([np.empty((0, 3)), *columns])
+        places = places[np.isfinite(places).all(axis=1)]
+        return np.median(places, axis=0) if len(places) else np.zeros(3)
 
     def trajectories(self) -> list[Trajectory]:
-        names = used_points(self.preprocessing)
-        return [each.trajectory(names, self.frame) for each in self.demonstrations]
+        """The demonstrations as they were given, less the points that are not used."""
+        return [each.trajectory for each in self.demonstrations]
 
     def motion_of(self, raw: Trajectory) -> Motion:
         """A trial, prepared as the demonstrations were."""
@@ -174,17 +139,21 @@ class Reference:
         }
 
     def save(self, path: str | Path) -> None:
-        write_array_file(path, FILE_KIND, FORMAT_VERSION, self)
+        from trajsig_ros.feedback.reference_file import REFERENCE_FILE
+
+        REFERENCE_FILE.write(path, self)
 
     @classmethod
     def load(cls, path: str | Path) -> "Reference":
-        return read_array_file(path, FILE_KIND, FORMAT_VERSION, cls)
+        from trajsig_ros.feedback.reference_file import REFERENCE_FILE
+
+        return cast(Reference, REFERENCE_FILE.read(path))
 
 
 def build_reference(
     demonstrations: Sequence[Trajectory],
     settings: ReferenceSettings = ReferenceSettings(),
-    preprocessing: Preprocessing = Preprocessing(),  # noqa: B008
+    preprocessing: Preprocessing = Preprocessing(),
     names: Sequence[str] = (),
     topics: Sequence[str] = (),
 ) -> Reference:
@@ -195,19 +164,19 @@ def build_reference(
         )
     names = names or [f"demonstration {number + 1}" for number in range(len(demonstrations))]
     frame = next((raw.frame for raw in demonstrations if raw.frame), "")
-    motions, kept = [], []
+    motions, kept = [], list[Recording]()
     for name, raw in zip(names, demonstrations, strict=True):
-        with about(name):
-            preprocessing = preprocessing.for_input(raw.names) if len(raw) else preprocessing
+        with error_context(name):
+            preprocessing = preprocessing.for_input(raw) if len(raw) and not kept else preprocessing
             if sum(map(len, demonstrations)) * len(preprocessing.points) > MAX_POSITIONS:
                 raise TrajsigError(f"together they are over the limit of {MAX_POSITIONS} positions")
             check_frame(raw.frame, frame)
             motions.append(Motion.of(raw, preprocessing))
         if lost := np.diff(motions[-1].lost).sum():
             logger.warning("%s: tracking is lost for %.1f s of this demonstration", name, lost)
-        kept.append(Demonstration.of(name, raw.select(used_points(preprocessing))))
-    freedom = _freedom(_ignored(settings, preprocessing))
-    groups = group(motions, freedom)
+        kept.append(Recording(name, replace(preprocessing.used(raw), frame=frame)))
+    invariances = _invariances(_ignored(settings, preprocessing))
+    groups = group(motions, invariances)
     variants, distances = [], np.zeros(len(motions))
     for members in groups:
         if len(members) == 1 and len(groups[0]) > 2:
@@ -216,7 +185,7 @@ def build_reference(
             )
             continue
         variant, distances[members] = generalise(
-            members, [motions[i] for i in members], freedom, settings.tolerance
+            members, [motions[i] for i in members], invariances, settings.tolerance
         )
         variants.append(variant)
     return Reference(
@@ -239,6 +208,6 @@ def _ignored(settings: ReferenceSettings, preprocessing: Preprocessing) -> str:
     return "nothing" if preprocessing.origin else "position"
 
 
-def _freedom(ignore: str) -> Freedom:
+def _invariances(ignore: str) -> Invariances:
     level = IGNORABLE.index(ignore)
-    return Freedom(position=level >= 1, rotation=level >= 2, size=level >= 3)
+    return Invariances(position=level >= 1, rotation=level >= 2, size=level >= 3)

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.motion import MAX_SECONDS
+from trajsig_ros.feedback.model.motion import MAX_SECONDS
 from trajsig_ros.feedback.rebuilding import (
     frame_of,
     generalised_signature,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.feedback.alignment import IN_PLACE, Placement
 from trajsig_ros.feedback.comparison import Comparison
-from trajsig_ros.feedback.variant import BAND, Variant
+from trajsig_ros.feedback.model.alignment import IN_PLACE, Placement
+from trajsig_ros.feedback.model.variant import BAND, Variant
 
 MEAN_COLOUR = (0.0, 0.45, 0.7)
 BAND_COLOUR = (0.82, 0.9, 0.96)

@@ -11,6 +11,8 @@ from trajsig_ros.io.limits import MAX_ARCHIVE_BYTES
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Trajectory
 
+_OPTIONAL = ("orientations", "confidences", "channels")
+
 
 def read_archive(path: str | Path, split: str = "all") -> list[Recording]:
     """The recordings of one `split`: train, test or all. An archive without splits is whole."""
@@ -35,7 +37,13 @@ def _recordings(arrays: dict[str, Any], split: str) -> list[Recording]:
         if split != "all" and "split" in arrays and arrays["split"][index] != split:
             continue
         rows = slice(offsets[index], offsets[index + 1])
-        trajectory = Trajectory(arrays["time"][rows], arrays["points"][rows], names)
+        trajectory = Trajectory(
+            arrays["time"][rows],
+            arrays["points"][rows],
+            names,
+            channel_names=tuple(map(str, arrays.get("channel_names", ()))),
+            **{key: arrays[key][rows] for key in _OPTIONAL if key in arrays},
+        )
         segments = tuple(
             _segment(arrays, row, trajectory)
             for row in np.flatnonzero(arrays["seg_recording"] == index).tolist()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from trajsig_ros.errors import TrajsigError
+from trajsig_ros.errors import WriteError
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     try:
         # The rename would put a file in the place of a device or a pipe.
         if Path(path).exists() and not (target.is_file() or target.is_dir()):
-            raise TrajsigError(f"{path}: is not a regular file; choose another name")
+            raise WriteError(f"{path}: is not a regular file; choose another name")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
@@ -29,4 +29,4 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise TrajsigError(f"{path}: cannot be written: {error.strerror or error}") from error
+        raise WriteError(f"{path}: cannot be written: {error.strerror or error}") from error

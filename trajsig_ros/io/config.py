@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 
 Config = dict[str, dict[str, Any]]
 
@@ -46,7 +46,7 @@ def read_config(path: str | Path) -> Config:
     `path` is a file, or the bare name of a shipped configuration, such as `realsense`.
     A node in a namespace is named `robot/recognizer`; nested parameters are named `outer.inner`.
     """
-    with about(path):
+    with error_context(path):
         sections: Config = {}
         for count, (keys, value) in enumerate(_leaves(_document(_located(path)), ())):
             if count > MAX_ENTRIES:
@@ -68,9 +68,9 @@ def node_kind(name: str) -> str | None:
     return next((kind for kind in NODES if re.search(f"(^|[_/]){kind}$", name)), None)
 
 
-def nodes_of(config: Config, kind: str) -> list[dict[str, Any]]:
-    """The parameters of each node of this kind."""
-    return [parameters for name, parameters in config.items() if node_kind(name) == kind]
+def node_section(config: Config, kind: str) -> dict[str, Any]:
+    """The parameters of the first node of this kind, for a command that acts as it would."""
+    return next((values for name, values in config.items() if node_kind(name) == kind), {})
 
 
 def _located(path: str | Path) -> Path:

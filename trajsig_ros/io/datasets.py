@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.inputs import opened_once, read_trajectory
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels, label_file_of, label_files
@@ -69,7 +69,7 @@ def read_dataset(
     recordings = []
     entries = find_entries(path, split)
     for entry in progress(entries, len(entries), "reading", "recordings"):
-        with about(entry.path), opened_once(entry.path):
+        with error_context(entry.path), opened_once(entry.path):
             own = find_labels(entry.path, entry.label_file, labels or LabelSource())
             if own is None and not entry.folder_label:
                 logger.warning("%s: left out: it has no label file or label topic", entry.path)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.limits import check_size
 from trajsig_ros.io.paths import is_bag
-from trajsig_ros.io.tables import table_blocks
+from trajsig_ros.io.tables.reader import TableSettings, table_blocks
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 logger = logging.getLogger(__name__)
@@ -29,9 +29,11 @@ _NOT_TABLES = {
 }
 
 
-def stream_samples(path: str | Path, topics: Sequence[str] = ()) -> Iterator[Sample]:
+def stream_samples(
+    path: str | Path, topics: Sequence[str] = (), tables: TableSettings = TableSettings()
+) -> Iterator[Sample]:
     """Every sample as recorded, read piece by piece."""
-    return order_checked(path, _streamed(path, topics))
+    return order_checked(path, _streamed(path, topics, tables))
 
 
 def order_checked(path: str | Path, samples: Iterable[Sample]) -> Iterator[Sample]:
@@ -45,9 +47,11 @@ def order_checked(path: str | Path, samples: Iterable[Sample]) -> Iterator[Sampl
     _check_order(path, late, count)
 
 
-def read_trajectory(path: str | Path, topics: Sequence[str] = ()) -> Trajectory:
+def read_trajectory(
+    path: str | Path, topics: Sequence[str] = (), tables: TableSettings = TableSettings()
+) -> Trajectory:
     """Every sample as recorded: nothing is sorted, smoothed or filled in."""
-    trajectory = _whole(path, topics)
+    trajectory = _whole(path, topics, tables)
     _check_order(path, int((np.diff(trajectory.times) <= 0).sum()), len(trajectory))
     return trajectory
 
@@ -63,24 +67,24 @@ def _check_order(path: str | Path, late: int, count: int) -> None:
         )
 
 
-def _streamed(path: str | Path, topics: Sequence[str]) -> Iterator[Sample]:
+def _streamed(path: str | Path, topics: Sequence[str], tables: TableSettings) -> Iterator[Sample]:
     if not _checked_is_bag(Path(path)):
-        for block in table_blocks(path, topics):
+        for block in table_blocks(path, topics, tables):
             yield from block.samples()
         return
-    from trajsig_ros.io.bag_samples import bag_samples
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
+    from trajsig_ros.io.bags.samples import bag_samples
 
-    with about(path), Bag(path) as bag:
+    with error_context(path), Bag(path) as bag:
         yield from bag_samples(bag, topics)
 
 
-def _whole(path: str | Path, topics: Sequence[str]) -> Trajectory:
-    with about(path):
+def _whole(path: str | Path, topics: Sequence[str], tables: TableSettings) -> Trajectory:
+    with error_context(path):
         if not _checked_is_bag(Path(path)):
-            return _joined(table_blocks(path, topics, whole=True))
-        from trajsig_ros.io.bag_samples import bag_samples, choose_topics
-        from trajsig_ros.io.bags import Bag
+            return _joined(table_blocks(path, topics, tables, whole=True))
+        from trajsig_ros.io.bags.reader import Bag
+        from trajsig_ros.io.bags.samples import bag_samples, choose_topics
 
         with Bag(path) as bag:
             chosen = choose_topics(bag, topics)
@@ -94,7 +98,7 @@ def opened_once(path: Path) -> Iterator[None]:
     if not is_bag(path):
         yield
         return
-    from trajsig_ros.io.bags import Bag, kept_open
+    from trajsig_ros.io.bags.reader import Bag, kept_open
 
     with Bag(path) as bag:
         token = kept_open.set(bag)
@@ -112,28 +116,15 @@ def collect(samples: Iterable[Sample]) -> Trajectory:
 
 
 def _joined(pieces: Iterable[Trajectory]) -> Trajectory:
-    blocks, count = [], 0
-    columns: dict[str, int] = {}
+    blocks, count, names = [], 0, set[str]()
     for block in filter(len, pieces):
         blocks.append(block)
         count += len(block)
-        for name in block.names:
-            columns.setdefault(name, len(columns))
-        check_size(count, len(columns) or 1)
-    if not blocks or not columns:
+        names.update(block.names, block.channel_names)
+        check_size(count, len(names) or 1)
+    if not names:
         raise TrajsigError("it holds no samples")
-    positions = np.full((count, len(columns), 3), np.nan)
-    oriented = any(block.orientations is not None for block in blocks)
-    orientations = np.full((count, len(columns), 4), np.nan) if oriented else None
-    start = 0
-    for block in blocks:
-        place = slice(start, start := start + len(block)), [columns[name] for name in block.names]
-        positions[place] = block.positions
-        if orientations is not None and block.orientations is not None:
-            orientations[place] = block.orientations
-    times = np.concatenate([block.times for block in blocks])
-    frame = next((block.frame for block in blocks if block.frame), "")
-    return Trajectory(times, positions, tuple(columns), orientations, frame)
+    return Trajectory.concatenate(blocks)
 
 
 def _checked_is_bag(path: Path) -> bool:

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from trajsig_ros.errors import TrajsigError, about
-from trajsig_ros.io.cells import (
+from trajsig_ros.errors import TrajsigError, error_context
+from trajsig_ros.io.messages import seconds
+from trajsig_ros.io.paths import bare_name, is_bag
+from trajsig_ros.io.tables import write_rows
+from trajsig_ros.io.tables.cells import (
     HEAD_LINES,
     Row,
     Table,
@@ -18,10 +21,7 @@ from trajsig_ros.io.cells import (
     is_numeric,
     open_table,
 )
-from trajsig_ros.io.messages import seconds
-from trajsig_ros.io.paths import bare_name, is_bag
-from trajsig_ros.io.table_formats import SECONDS, is_units, per_unit, with_units
-from trajsig_ros.io.tables import write_rows
+from trajsig_ros.io.tables.formats import SECONDS, is_units, per_unit, with_units
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Segment
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -95,7 +95,7 @@ def label_file_of(recording: Path, known: dict[str, Path] | None = None) -> Path
 
 def read_labels(path: str | Path) -> tuple[Segment, ...]:
     segments = []
-    with about(path), open_table(path) as table:
+    with error_context(path), open_table(path) as table:
         columns, width, rows = _columns(table)
         for line, cells in rows:
             if not is_comment(cells) and len(_titled(cells, [])) < 3:
@@ -158,7 +158,7 @@ def _segment(
 
 def _topic_labels(path: Path, name: str) -> Labels | None:
     """Gesture messages, or strings: each starts a gesture and ends the one before."""
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
     with Bag(path) as bag:
         named = [

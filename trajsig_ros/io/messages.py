@@ -44,15 +44,23 @@ def point_name(topic: str) -> str:
     return name.strip("/").replace("/", "_") or DEFAULT_POINT
 
 
-def sample_of(message: Any, type_name: str, stamp: float, name: str = DEFAULT_POINT) -> Sample:
+def sample_from_message(
+    message: Any, type_name: str, stamp: float, name: str = DEFAULT_POINT
+) -> Sample:
     """A message of one of the `POINT_TYPES`. `name` is for points that it does not name."""
+    confidences = channels = channel_names = ()
     if type_name == SAMPLE_TYPE:
         names, positions = tuple(message.names), message.positions
-        orientations = message.orientations
-        if len(positions) != len(names) or len(orientations) not in (0, len(names)):
+        orientations, confidences = message.orientations, message.confidences
+        channels, channel_names = message.channels, tuple(message.channel_names)
+        if len(positions) != len(names) or {len(orientations), len(confidences)} - {0, len(names)}:
             raise TrajsigError(
-                f"a sample has {len(names)} names, {len(positions)} positions and "
-                f"{len(orientations)} orientations"
+                f"a sample has {len(names)} names, {len(positions)} positions, "
+                f"{len(orientations)} orientations and {len(confidences)} confidences"
+            )
+        if len(channels) != len(channel_names):
+            raise TrajsigError(
+                f"a sample has {len(channel_names)} channel names and {len(channels)} channels"
             )
     elif type_name == POSE_ARRAY_TYPE:
         names = tuple(f"{name}_{index}" for index in range(len(message.poses)))
@@ -62,11 +70,14 @@ def sample_of(message: Any, type_name: str, stamp: float, name: str = DEFAULT_PO
         position, orientation = _FIELDS[type_name]
         names, positions = (name,), [attrgetter(position)(message) if position else message]
         orientations = [attrgetter(orientation)(message)] if orientation else []
-    check_size(1, len(names))
+    check_size(1, len(names) + len(channel_names))
     return Sample(
         stamp,
         np.array([_XYZ(item) for item in positions], np.float64).reshape(-1, 3),
         names,
         np.array([_XYZW(item) for item in orientations], np.float64) if orientations else None,
         message.header.frame_id if hasattr(message, "header") else "",
+        np.array(confidences, np.float64) if len(confidences) else None,
+        np.array(channels, np.float64) if channel_names else None,
+        channel_names,
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.paths import in_natural_order
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Trajectory
@@ -57,7 +57,7 @@ def _msrc12_recording(path: Path, tag_file: Path) -> Recording:
     stamps, joints = table[:, 0] / 1e6, table[:, 1:].reshape(-1, 20, 4)
     positions = joints[:, list(MSRC12_JOINTS.values()), :3]
     trajectory = Trajectory(stamps - stamps[:1].sum(), positions, tuple(MSRC12_JOINTS))
-    with about(tag_file):
+    with error_context(tag_file):
         tags = sorted(_tags(tag_file)) if len(table) else []
     actions = [int(np.abs(stamps - time).argmin()) for time, _ in tags]
     cuts = [0, *((np.array(actions[:-1]) + actions[1:] + 1) // 2), len(table)]

@@ -16,7 +16,7 @@ from trajsig_ros.trajectory.stamps import StampOrder
 from trajsig_ros.trajectory.types import Sample
 
 if TYPE_CHECKING:
-    from trajsig_ros.io.bags import Bag
+    from trajsig_ros.io.bags.reader import Bag
 
 logger = logging.getLogger(__name__)
 

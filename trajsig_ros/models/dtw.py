@@ -49,6 +49,18 @@ def warp(first: Floats, second: Floats, band: float = 1.0, squared: bool = True)
     return Warping(math.sqrt(total) if squared else total, path)
 
 
+def barycentre_alignment(sequences: Sequence[Floats], band: float, rounds: int) -> Floats:
+    """Sequences of one length, each warped onto their mean in turn (DTW barycentre averaging)."""
+    aligned = np.array(sequences)
+    for _ in range(rounds):
+        mean = aligned.mean(axis=0)
+        for index, sequence in enumerate(sequences):
+            onto, rows = warp(mean, sequence, band).path.T
+            sums = np.add.reduceat(sequence[rows], onto.searchsorted(np.arange(len(mean))))
+            aligned[index] = sums / np.bincount(onto)[:, None]
+    return aligned
+
+
 def match_occluded(query: Floats, reference: Floats) -> Warping:
     """Minimal variance matching: pair each frame of `query` with its own frame of `reference`.
 

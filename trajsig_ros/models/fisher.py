@@ -10,6 +10,8 @@ import numpy as np
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.compiled import inlined, vectorised
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.models.linear import softmax
+from trajsig_ros.models.mixture import expectation_maximisation
 
 FIT_FRAMES_PER_COMPONENT = 150
 EM_STEPS = 6
@@ -116,18 +118,16 @@ class FisherEncoder:
 
 def _mixture(frames: Floats, components: int) -> tuple[Floats, Floats, Floats]:
     """A few steps of EM from random frames; converging further does not help recognition."""
-    width = frames.shape[1]
-    powers = np.vstack([frames.T, frames.T**2, np.ones(len(frames), np.float32)])
-    means = frames[:components].T
-    variances, weights = np.full_like(means, 0.5), np.full(components, 1 / components, np.float32)
-    for _ in range(EM_STEPS):
-        posteriors = _log_density_terms(means, variances, weights).T @ powers
-        _softmax_columns(posteriors)
-        sums = powers @ posteriors.T
-        counts = sums[-1] + 1
-        means = sums[:width] / counts
-        variances = np.maximum(sums[width:-1] / counts - means**2, 0) + VARIANCE_FLOOR
-        weights = counts / counts.sum()
+    seeds = frames[:components]
+    shares = softmax(2 * frames @ seeds.T - (seeds**2).sum(axis=1)).T
+    ridge = VARIANCE_FLOOR * np.eye(frames.shape[1])
+    mixture = expectation_maximisation(frames, shares, ridge, EM_STEPS, diagonal=True)
+    # Every block has as many components, so one that emptied is replaced by a twin of another.
+    rows = np.arange(components) % len(mixture)
+    parts = mixture.means.T, np.einsum("kii->ik", mixture.covariances), mixture.weights
+    means, variances, weights = (
+        np.ascontiguousarray(part[..., rows], np.float32) for part in parts
+    )
     return means, variances, weights
 
 

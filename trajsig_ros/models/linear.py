@@ -68,12 +68,12 @@ def fit_least_squares(vectors: Floats, classes: Ints, groups: Ints) -> tuple[Lin
         rows = np.flatnonzero(groups == group)
         held_out[rows] -= lapack.dposv(upper[np.ix_(rows, rows)], duals[rows])[1]
     known = all(len(set(groups[classes == index])) > 2 for index in range(targets.shape[1]))
-    mixing = _unmixing(held_out, classes) if known else np.eye(targets.shape[1])
+    mixing = _discriminants(held_out, classes) if known else np.eye(targets.shape[1])
     duals = (duals @ mixing).astype(np.float32)
     return Linear(duals.T @ vectors, duals.sum(axis=0)), held_out @ mixing
 
 
-def _unmixing(scores: Floats, classes: Ints) -> Floats:
+def _discriminants(scores: Floats, classes: Ints) -> Floats:
     """Linear discriminants on held-out scores, which undo the blurring of similar classes."""
     count = scores.shape[1]
     means = np.array([scores[classes == index].mean(axis=0) for index in range(count)])
@@ -110,14 +110,14 @@ def softmax(logits: Floats) -> Floats:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-def fit_softmax(lessons: Iterable[tuple[Floats, Ints]], count: int, outputs: int) -> Linear:
-    """Multinomial logistic regression by Adam, on `count` lots of vectors and their classes.
+def fit_softmax(draws: Iterable[tuple[Floats, Ints]], count: int, outputs: int) -> Linear:
+    """Multinomial logistic regression by Adam, on `count` draws of vectors and their classes.
 
-    Lots are made as they are needed, so memory does not grow. Each must be in random order.
+    Draws are made as they are needed, so memory does not grow. Each must be in random order.
     """
     step = 0
-    for lot, (vectors, classes) in enumerate(lessons):
-        if lot == 0:
+    for draw, (vectors, classes) in enumerate(draws):
+        if draw == 0:
             # Centring is left to the bias, which starts at the classes' frequencies.
             mean = vectors.mean(axis=0)
             prior = np.log(np.bincount(classes, minlength=outputs) + 1).astype(np.float32)
@@ -127,7 +127,7 @@ def fit_softmax(lessons: Iterable[tuple[Floats, Ints]], count: int, outputs: int
             batch, step = vectors[start : start + BATCH], step + 1
             errors = softmax(batch @ weights.T + (prior - weights @ mean))
             errors[np.arange(len(batch)), classes[start : start + BATCH]] -= 1
-            pace = LEARNING_RATE * (1 - (lot + done / len(starts)) / count)
+            pace = LEARNING_RATE * (1 - (draw + done / len(starts)) / count)
             pace *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             _adam(weights, errors.T @ batch, errors.sum(axis=0), mean, momentum, energy, pace)
     return Linear(weights, prior - weights @ mean)

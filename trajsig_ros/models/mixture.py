@@ -146,18 +146,31 @@ def fit_mixture(
     scale = np.sqrt(scale**2 + least)
     standard = (samples - centre) / scale
     ridge = np.diag(np.maximum(least / scale**2, 1e-10))
-    terms = monomials(standard)
     nearest = _kmeans(standard, components, np.random.default_rng(seed))
     shares = (nearest == np.unique(nearest)[:, None]).astype(np.float64)
-    likelihood = -np.inf
-    for _ in range(MAX_ITERATIONS):
-        mixture = _from_moments(shares @ terms, ridge)
-        shares = mixture.coefficients @ terms.T
+    mixture = expectation_maximisation(standard, shares, ridge, MAX_ITERATIONS, tolerance)
+    covariances = mixture.covariances * np.outer(scale, scale)
+    return Mixture(mixture.weights, centre + mixture.means * scale, covariances)
+
+
+def expectation_maximisation(
+    samples: Floats,
+    shares: Floats,
+    ridge: Floats,
+    steps: int,
+    tolerance: float = 0.0,
+    diagonal: bool = False,
+) -> Mixture:
+    """EM from the (components, samples) `shares`, with `ridge` added to every covariance."""
+    terms, likelihood = monomials(samples), -np.inf
+    kept = np.eye(len(ridge)) if diagonal else np.ones(ridge.shape)
+    for _ in range(steps):
+        mixture = _from_moments(shares @ terms, ridge, kept)
+        shares = mixture.coefficients.astype(terms.dtype) @ terms.T
         before, likelihood = likelihood, _normalise(shares).mean()
         if abs(likelihood - before) < tolerance:
             break
-    covariances = mixture.covariances * np.outer(scale, scale)
-    return Mixture(mixture.weights, centre + mixture.means * scale, covariances)
+    return mixture
 
 
 def merge_similar(mixture: Mixture, threshold: float = MERGE_THRESHOLD) -> Mixture:
@@ -226,17 +239,17 @@ def _normalise(logs: Floats) -> Floats:
     return peak + np.log(total)
 
 
-def _from_moments(sums: Floats, ridge: Floats) -> Mixture:
-    """The M step, from each component's weighted sums of the monomials."""
-    sums = sums[sums[:, 0] > 1e-6]
+def _from_moments(sums: Floats, ridge: Floats, kept: Floats) -> Mixture:
+    """The M step, from each component's weighted sums of the monomials. `kept` is 1 for the entries
+    of a covariance that are learnt."""
+    sums = sums[sums[:, 0] > 1e-6].astype(np.float64)
     counts, dimension = sums[:, 0], len(ridge)
     rows, columns = _pairs(dimension)
     means, products = np.split(sums[:, 1:] / counts[:, None], [dimension], axis=1)
     second = np.empty((len(sums), dimension, dimension))
     second[:, rows, columns] = second[:, columns, rows] = products
-    return Mixture(
-        counts / counts.sum(), means, second - means[:, :, None] * means[:, None] + ridge
-    )
+    scatter = second - means[:, :, None] * means[:, None]
+    return Mixture(counts / counts.sum(), means, kept * scatter + ridge)
 
 
 def _kmeans(samples: Floats, count: int, random: np.random.Generator) -> Ints:

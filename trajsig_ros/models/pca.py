@@ -31,15 +31,9 @@ class PrincipalComponents:
             raise TrajsigError("principal components need sequences, and a share from 0 to 1")
         stack = np.array([to_length(sequence, frames) for sequence in sequences])
         mean = stack.mean(axis=0)
-        rows = (stack - mean).reshape(len(stack), -1)
-        # The smaller of the two products has the same eigenvalues, and is faster than an SVD.
-        few = len(rows) < rows.shape[1]
-        variances, vectors = np.linalg.eigh(rows @ rows.T if few else rows.T @ rows)
-        variances, vectors = variances[::-1], vectors[:, ::-1]
-        variances = variances[variances > 1e-12 * variances[0] + 1e-18]
+        variances, axes = principal_axes((stack - mean).reshape(len(stack), -1))
         count = int((np.cumsum(variances) - variances < share * variances.sum()).sum())
-        axes = vectors[:, :count].T
-        return cls(mean, axes @ rows / np.sqrt(variances[:count, None]) if few else axes.copy())
+        return cls(mean, axes[:count].copy())
 
     def project(self, sequence: Floats) -> Floats:
         """The optimised form of a sequence of any length: one coordinate a component."""
@@ -60,3 +54,13 @@ class PrincipalComponents:
         axes = self.axes.reshape(-1, frames, features)
         band = np.einsum("k,kti,ktj->tij", covariance[:, 0, 0], axes, axes)
         return Regression(self.restore(mean[:, 0]), band)
+
+
+def principal_axes(centred: Floats) -> tuple[Floats, Floats]:
+    """The rows' sum of squares along each axis that has any, greatest first; and those axes."""
+    # The smaller of the two products has the same eigenvalues, and is faster than an SVD.
+    few = len(centred) < centred.shape[1]
+    scatter, vectors = np.linalg.eigh(centred @ centred.T if few else centred.T @ centred)
+    kept = np.flatnonzero(scatter > 1e-12 * scatter[-1] + 1e-18)[::-1]
+    scatter, axes = scatter[kept], vectors[:, kept].T
+    return scatter, axes @ centred / np.sqrt(scatter[:, None]) if few else axes

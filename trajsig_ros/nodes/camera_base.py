@@ -18,12 +18,13 @@ from trajsig_ros.nodes.camera_topics import subscribe_to_images, subscribe_to_in
 from trajsig_ros.nodes.camera_upstream import image_unpacker, stamp_matcher
 from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.settings import Settings, setting
-from trajsig_ros.tracking.colour import COLOURS, Target, parse_targets
+from trajsig_ros.tracking.detectors.colour.detector import ColourDetector
+from trajsig_ros.tracking.detectors.colour.markers import Markers
+from trajsig_ros.tracking.detectors.colour.target import COLOURS, Target, parse_targets
 from trajsig_ros.tracking.drawing import annotated
+from trajsig_ros.tracking.frames import QUEUE_SIZE
 from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
-from trajsig_ros.tracking.pairing import QUEUE_SIZE
 from trajsig_ros.tracking.streams import CameraStreams
-from trajsig_ros.tracking.trackers import warm_up
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ class CameraNode(TrajsigNode):
         self._libraries = {"decoder": decoder, "synchroniser": synchroniser}
         settings = self._resolved(settings)
         self._topics, self._streams = settings.topics, CameraStreams(settings, unpack, matcher)
-        self._markers = self._streams.tracker.markers
+        self._detector = self._streams.tracker.detector
         self._last_pair, self._received_by_then = time.monotonic(), (0, 0)
-        warm_up()
+        self._streams.tracker.warm_up()
         self._debug = self.advertise(Image, "~/debug_image", depth=1)
         for side, topic in enumerate(settings.topics):
             subscribe_to_images(self, topic, partial(self._on_image, side))
@@ -80,6 +81,12 @@ class CameraNode(TrajsigNode):
             **self._libraries,
         }
 
+    @property
+    def _markers(self) -> Markers[Any, Any]:
+        if not isinstance(self._detector, ColourDetector):
+            raise TrajsigError("only the colour detector has targets")
+        return self._detector.markers
+
     def _resolved(self, settings: StereoSettings | RgbdSettings) -> StereoSettings | RgbdSettings:
         """After remapping, which is what tells raw from rectified and Image from compressed."""
         topics: dict[str, Any] = {
@@ -100,7 +107,7 @@ class CameraNode(TrajsigNode):
         for result in self._streams.track(pair):
             self.publish(result)
         if (latest := self._streams.latest) and self._debug.get_subscription_count():
-            picture = annotated(latest.images[: self._streams.tracker.views], self._markers)
+            picture = annotated(latest.images[: self._streams.tracker.views], self._detector)
             self._debug.publish(image_message(picture, latest.stamps[0], latest.frames[0]))
 
     def _set_target(self, request: Any, response: Any) -> None:

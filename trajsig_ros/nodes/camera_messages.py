@@ -14,9 +14,9 @@ from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.base import TrajsigNode
 from trajsig_ros.nodes.conversions import header_message, sample_message, time_message
 from trajsig_ros.nodes.transforms import FixedFrame
-from trajsig_ros.tracking.camera import Camera
+from trajsig_ros.tracking.geometry.camera import Camera
+from trajsig_ros.tracking.geometry.triangulation import PixelPairs
 from trajsig_ros.tracking.images import Pixels, image_fields
-from trajsig_ros.tracking.triangulation import PixelPairs
 from trajsig_ros.trajectory.types import Sample
 
 MAX_SINGLES = 64

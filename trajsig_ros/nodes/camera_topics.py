@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from trajsig_ros.io.config import SHIPPED
 from trajsig_ros.nodes.base import TrajsigNode
-from trajsig_ros.tracking.sources import uncompressed
+from trajsig_ros.tracking.recordings.sources import uncompressed
 
 # Under load the middleware keeps this many of a stream's newest frames, and drops the oldest.
 IMAGE_QUEUE = 5

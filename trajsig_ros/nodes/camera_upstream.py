@@ -7,8 +7,9 @@ from rclpy.duration import Duration
 from rosbags.image import image_to_cvimage
 
 from trajsig_ros.nodes.conversions import header_message
+from trajsig_ros.tracking.frames import QUEUE_SIZE, Matcher, Pair, WholePairs
 from trajsig_ros.tracking.images import Pixels, Unpack
-from trajsig_ros.tracking.pairing import QUEUE_SIZE, Matcher, NearestStamps, Pair, Stamped
+from trajsig_ros.trajectory.pairing import Stamped
 
 
 def image_unpacker() -> tuple[str, Unpack]:
@@ -40,12 +41,12 @@ def stamp_matcher() -> tuple[str, type[Matcher]]:
         # ROS 1's module of this name needs rospy, and is of no use here.
         from message_filters import rclpy  # noqa: F401
     except ImportError:
-        return "built-in", NearestStamps
+        return "built-in", WholePairs
     return "message_filters", Synchronizer
 
 
 class Synchronizer:
-    """ApproximateTimeSynchronizer, fed with stamps that `Pairing` has checked."""
+    """ApproximateTimeSynchronizer, fed with stamps that `FramePairing` has checked."""
 
     def __init__(self) -> None:
         from message_filters import ApproximateTimeSynchronizer, SimpleFilter
@@ -55,8 +56,8 @@ class Synchronizer:
         self._filter = ApproximateTimeSynchronizer(self._inputs, QUEUE_SIZE, 0.0)
         self._filter.registerCallback(lambda a, b: self._matches.append((a.frame, b.frame)))
 
-    def add(self, side: int, frame: Stamped, tolerance: float) -> Pair | None:
+    def add(self, side: int, frame: Stamped, tolerance: float) -> list[Pair]:
         self._filter.slop = Duration(nanoseconds=round(tolerance * 1e9))
         wrapped = SimpleNamespace(header=header_message(frame.stamp), frame=frame)
         self._inputs[side].signalMessage(wrapped)
-        return self._matches.pop() if self._matches else None
+        return [self._matches.pop()] if self._matches else []

@@ -9,7 +9,7 @@ from std_msgs.msg import Header
 
 from trajsig_ros import msg
 from trajsig_ros.arrays import Floats
-from trajsig_ros.io.messages import SAMPLE_TYPE, sample_of, seconds
+from trajsig_ros.io.messages import SAMPLE_TYPE, sample_from_message, seconds
 from trajsig_ros.trajectory.types import Sample
 
 
@@ -34,11 +34,14 @@ def sample_message(sample: Sample) -> Any:
         names=sample.names,
         positions=point_messages(sample.positions),
         orientations=[Quaternion(x=x, y=y, z=z, w=w) for x, y, z, w in orientations],
+        confidences=[] if sample.confidences is None else sample.confidences.tolist(),
+        channel_names=sample.channel_names,
+        channels=[] if sample.channels is None else sample.channels.tolist(),
     )
 
 
 def sample_from(message: Any, stamp: float | None = None) -> Sample:
     """A Sample message's content. A node passes `stamp_of(message.header)` as the stamp."""
-    return sample_of(
+    return sample_from_message(
         message, SAMPLE_TYPE, seconds(message.header.stamp) if stamp is None else stamp
     )

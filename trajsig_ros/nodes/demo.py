@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from trajsig_ros import msg
-from trajsig_ros.evaluation.demo import Demo, Outcome
+from trajsig_ros.demo import Demo, Outcome
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.nodes.conversions import sample_from

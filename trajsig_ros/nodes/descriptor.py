@@ -36,7 +36,7 @@ class DescriptorNode(TrajsigNode):
 
     - Subscribes to `points` (Sample).
     - Publishes `smoothed` (Sample), late by half the `smoothing_window` (eight windows with the
-      wavelet) and about three samples.
+      wavelet) and about three samples. Orientations, confidences and channels pass as they came.
     - Publishes `signature` (Signature) and `lrfb` (Lrfb), later again by `horizon`. All three
       carry the stamp of the sample that they describe.
     - Publishes `path` (nav_msgs/Path): the recent smoothed motion, for RViz.

@@ -12,7 +12,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from trajsig_ros import msg
 from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.comparison import Comparison
-from trajsig_ros.feedback.follower import Progress
+from trajsig_ros.feedback.live.follower import Progress
 from trajsig_ros.feedback.scene import MEAN_COLOUR, Scene, deviation_colours
 from trajsig_ros.nodes.conversions import header_message, point_messages, time_message
 from trajsig_ros.trajectory.types import Trajectory
@@ -66,7 +66,7 @@ def path_message(path: Trajectory, start: float, frame: str) -> Path:
     return Path(header=header_message(start, frame), poses=poses)
 
 
-class Markers:
+class MarkerDrawing:
     """Markers in one frame, with lines as thick as suits a motion of this `size`.
 
     Each array replaces the last one of its topic. `origin` is added to every position.

@@ -9,14 +9,14 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.bags import Bag
+from trajsig_ros.io.bags.reader import Bag
 from trajsig_ros.io.messages import POINT_TYPES
 from trajsig_ros.io.transforms import TF_TYPES
 from trajsig_ros.nodes.base import TrajsigNode
 from trajsig_ros.nodes.camera_topics import make_room_for_images
 from trajsig_ros.nodes.conversions import time_message
 from trajsig_ros.settings import Settings, setting
-from trajsig_ros.tracking.sources import IMAGE_TYPES, INFO_TYPE, MARKERS_TYPE
+from trajsig_ros.tracking.recordings.sources import IMAGE_TYPES, INFO_TYPE, MARKERS_TYPE
 
 PERIOD_SECONDS = 0.005
 # After a stall the bag goes on from where it was, instead of flooding the subscribers.

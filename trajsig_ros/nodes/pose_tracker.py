@@ -9,7 +9,7 @@ from typing import Any
 from trajsig_ros import msg
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.merging import SampleMerger
-from trajsig_ros.io.messages import POINT_TYPES, point_name, sample_of
+from trajsig_ros.io.messages import POINT_TYPES, point_name, sample_from_message
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
 from trajsig_ros.nodes.conversions import sample_message
 from trajsig_ros.nodes.transforms import FixedFrame, FrameSettings, TfListener
@@ -93,7 +93,7 @@ class PoseTrackerNode(TrajsigNode):
 
     def _on_message(self, index: int, topic: str, kind: str, message: Any) -> None:
         stamp = self.stamp_of(message.header, topic) if hasattr(message, "header") else self.now()
-        self._put(index, sample_of(message, kind, stamp, self._names[index]))
+        self._put(index, sample_from_message(message, kind, stamp, self._names[index]))
 
     def _sample_pairs(self) -> None:
         """At the stamps of each pair's busiest link, as far as all its links are known."""

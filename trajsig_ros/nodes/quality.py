@@ -14,18 +14,18 @@ from visualization_msgs.msg import MarkerArray
 
 from trajsig_ros import msg, srv
 from trajsig_ros.action import Trial
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.curation import convergence, rank_demonstrations
-from trajsig_ros.feedback.follower import Progress
-from trajsig_ros.feedback.quality import Marked, Quality, QualitySettings, Result
+from trajsig_ros.feedback.live.follower import Progress
+from trajsig_ros.feedback.live.quality import Marked, Quality, QualitySettings, Result
 from trajsig_ros.feedback.reference import Reference, ReferenceSettings, build_reference
 from trajsig_ros.feedback.reproduction import PathSettings, mean_path, reproduce
 from trajsig_ros.feedback.scene import Scene
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode, end_goal
 from trajsig_ros.nodes.conversions import sample_from
 from trajsig_ros.nodes.feedback_messages import (
-    Markers,
+    MarkerDrawing,
     feedback_message,
     path_message,
     progress_message,
@@ -143,10 +143,12 @@ class QualityNode(TrajsigNode):
             self._path.publish(path_message(path, self.now(), self._frame))
             self._markers.publish(self._drawing().scene(Scene.of(reference.variants[0])))
 
-    def _drawing(self) -> Markers:
-        watcher, reference = self._stage.watcher, self._reference
-        origin = watcher.origin if watcher else reference.origin_position
-        return Markers(self._frame, reference.variants[0].size, origin)
+    def _drawing(self) -> MarkerDrawing:
+        cutter, reference = self._stage.cutter, self._reference
+        origin = reference.origin_position
+        if cutter and cutter.history:
+            origin = reference.origin_in([cutter.history.trajectory().take(slice(-1, None))])
+        return MarkerDrawing(self._frame, reference.variants[0].size, origin)
 
     def _on_sample(self, message: Any) -> None:
         sample = sample_from(message, self.stamp_of(message.header))
@@ -173,7 +175,7 @@ class QualityNode(TrajsigNode):
                 self._conclude(result)
 
     def _extend_trail(self, progress: Progress) -> None:
-        step = self._reference.variants[0].target.step
+        step = self._reference.variants[0].path_model.step
         last = self._trail[-1].positions if self._trail else math.inf
         if np.abs(progress.positions - last).max() > step:
             self._trail.append(progress)
@@ -225,7 +227,7 @@ class QualityNode(TrajsigNode):
             return
         result = Trial.Result()
         try:
-            with about("the trial"):
+            with error_context("the trial"):
                 if marked.failure:
                     raise TrajsigError(marked.failure)
                 if reference := self._stage.reference:

@@ -13,12 +13,12 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
 from trajsig_ros.nodes.conversions import header_message, sample_from, time_message
 from trajsig_ros.nodes.teacher import Teacher
-from trajsig_ros.recognition.examples import ExampleFolder
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import Gesture, Guess, Recognizer, RecognizerSettings
-from trajsig_ros.recognition.repertoire import Repertoire
-from trajsig_ros.recognition.retraining import Retraining
-from trajsig_ros.recognition.teaching import TeachingSettings
+from trajsig_ros.recognition.teaching.examples import ExampleFolder
+from trajsig_ros.recognition.teaching.recorder import TeachingSettings
+from trajsig_ros.recognition.teaching.repertoire import Repertoire
+from trajsig_ros.recognition.teaching.retraining import Retraining
 from trajsig_ros.recognition.training import TrainingSettings
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -98,6 +98,8 @@ class RecognizerNode(TrajsigNode):
             self.health.warn("model", self._failure)
         elif not recognizer and not self._training and not self._teacher.busy:
             self.health.warn("model", "no gestures yet: set `model`, or run `trajsig teach LABEL`")
+        if lost := ", ".join(self._repertoire.lost):
+            self.health.warn("lost", f"not tracked, and taken to be at rest: {lost}")
         return {
             "labels": ", ".join(self._repertoire.labels),
             "events": self._events,

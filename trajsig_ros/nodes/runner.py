@@ -21,7 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_node_name import validate_node_name
 from threadpoolctl import threadpool_limits
 
-from trajsig_ros.errors import TrajsigError, about
+from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.config import NODES, Config, node_kind
 
 
@@ -34,7 +34,7 @@ def node_class(kind: str) -> Any:
 def create_node(name: str, parameters: dict[str, Any]) -> Any:
     """The node that a configuration calls `name`. The command line overrides `parameters`."""
     namespace, _, base = name.rpartition("/")
-    with about(name), _ros_errors():
+    with error_context(name), _ros_errors():
         kind = node_kind(name)
         if kind is None:
             raise TrajsigError(f"a node's name must end in one of {', '.join(NODES)}")

@@ -3,8 +3,8 @@ from typing import Any
 from trajsig_ros import msg
 from trajsig_ros.nodes.camera_base import CameraNode, TargetSettings
 from trajsig_ros.nodes.camera_messages import pixels_message
+from trajsig_ros.tracking.geometry.triangulation import PixelPairs
 from trajsig_ros.tracking.options import StereoSettings
-from trajsig_ros.tracking.triangulation import PixelPairs
 
 
 class StereoTrackerNode(CameraNode):

@@ -11,8 +11,8 @@ from rclpy.task import Future
 from trajsig_ros.action import Teach
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode, end_goal
-from trajsig_ros.recognition.examples import ExampleFolder
-from trajsig_ros.recognition.teaching import ExampleRecorder, TeachingSettings
+from trajsig_ros.recognition.teaching.examples import ExampleFolder
+from trajsig_ros.recognition.teaching.recorder import ExampleRecorder, TeachingSettings
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL
 from trajsig_ros.trajectory.types import Sample, Trajectory

@@ -11,10 +11,10 @@ from trajsig_ros.nodes.camera_messages import TrackedPoints, pixels_from
 from trajsig_ros.nodes.camera_topics import subscribe_to_info
 from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.nodes.transforms import FrameSettings
-from trajsig_ros.tracking.calibration import Calibration
+from trajsig_ros.tracking.geometry.calibration import Calibration
+from trajsig_ros.tracking.geometry.rays import warm_up
+from trajsig_ros.tracking.geometry.triangulation import PixelPairs, Triangulated, Triangulator
 from trajsig_ros.tracking.options import PairSettings
-from trajsig_ros.tracking.rays import warm_up
-from trajsig_ros.tracking.triangulation import PixelPairs, Triangulated, Triangulator
 
 # Pixels may be a little quicker to arrive than the first CameraInfo.
 MAX_WAITING = 15

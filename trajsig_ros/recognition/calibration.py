@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.models.linear import softmax
+from trajsig_ros.recognition.methods.method import Method
 
 MISSED_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ScoreCalibration:
     """A gesture is accepted on absolute fit: its best score must reach `threshold`.
 
     A posterior alone is near 1 for junk too (Wu and Li 2009, section 4.3). `margin` is the distance
@@ -28,7 +29,7 @@ class Calibration:
             raise TrajsigError("a calibration's margin must be positive")
 
     @classmethod
-    def fit(cls, scores: Floats, classes: Ints, junk: float, slack: float) -> "Calibration":
+    def fit(cls, scores: Floats, classes: Ints, junk: float, slack: float) -> "ScoreCalibration":
         """From the scores of gestures that the method was not trained on, and of typical junk.
 
         The threshold lies `slack` of the way from a typical gesture to the junk, or nearer to it.
@@ -43,7 +44,7 @@ class Calibration:
         # One imagined mistake keeps a handful of faultless examples from promising certainty.
         doubt = 1 / (len(classes) + 2)
 
-        def loss(candidate: "Calibration") -> float:
+        def loss(candidate: "ScoreCalibration") -> float:
             right = candidate.probabilities(scores)[np.arange(len(classes)), classes]
             right = right.clip(1e-4, 1 - 1e-9)
             return float(-np.mean((1 - doubt) * np.log(right) + doubt * np.log(1 - right)))
@@ -58,3 +59,20 @@ class Calibration:
     def fit_of(self, score: float) -> float:
         """0 at the threshold, and 1 for a typical gesture."""
         return (score - self.threshold) / self.margin
+
+
+@dataclass(frozen=True, eq=False)
+class CalibratedClassifier:
+    """A trained method, and how to read its scores."""
+
+    method: Method
+    calibration: ScoreCalibration
+
+    def assess(self, description: Floats, classes: int) -> tuple[Floats, float]:
+        """Each class's score, and the fit of the best. It has none if background fits better."""
+        scores = self.method.scores(description)
+        check_shape("the classifier's scores", scores, classes + (len(scores) > classes))
+        if scores.argmax() == classes:
+            rejected = self.calibration.threshold - 2 * self.calibration.margin
+            scores = scores - max(scores[:classes].max() - rejected, 0.0)
+        return scores[:classes], self.calibration.fit_of(float(scores[:classes].max()))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from trajsig_ros.recognition.training import TrainingSettings, train
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -14,7 +15,8 @@ from trajsig_ros.trajectory.types import Trajectory
 
 
 class GestureClassifier(ClassifierMixin, BaseEstimator):
-    """X is a list of raw trajectories, one gesture each. After `fit`, `model_` is the model."""
+    """X is a list of raw trajectories, one gesture each. After `fit`, `model_` is the model,
+    which has no spotter and so cannot be given streams."""
 
     def __init__(
         self,
@@ -35,9 +37,18 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             for row, (trajectory, label) in enumerate(zip(X, np.asarray(y), strict=True))
         ]
         settings = TrainingSettings(self.method, self.descriptor, self.view_invariant)
-        self.model_ = train(recordings, settings, self.preprocessing)
+        self.model_ = train(recordings, settings, self.preprocessing, for_streams=False)
         return self
 
+    def predict_proba(self, X: Sequence[Trajectory]) -> NDArray[Any]:
+        """(len(X), classes), in the order of `classes_`. A class "none" is never predicted."""
+        check_is_fitted(self)
+        columns = [list(map(str, self.classes_)).index(label) for label in self.model_.labels]
+        chances = np.zeros((len(X), len(self.classes_)))
+        for row, trajectory in enumerate(X):
+            chances[row, columns] = self.model_.probabilities(trajectory)
+        return chances
+
     def predict(self, X: Sequence[Trajectory]) -> NDArray[Any]:
-        classes = {str(label): label for label in self.classes_}
-        return np.array([classes[self.model_.classify(trajectory).label] for trajectory in X])
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])

@@ -3,14 +3,18 @@
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from trajsig_ros.recognition.arbiter import Arbiter, Gesture, Look, RecognizerSettings
+from trajsig_ros.arrays import Bools
+from trajsig_ros.errors import TrajsigError
 from trajsig_ros.recognition.model import GestureModel
-from trajsig_ros.trajectory.activity import without_rest
+from trajsig_ros.recognition.spotting.spotter import Decoder, Gesture, Guess, RecognizerSettings
+from trajsig_ros.trajectory.cleaning import is_tracked, since_last_gap
 from trajsig_ros.trajectory.history import History
+from trajsig_ros.trajectory.rest import without_rest
 from trajsig_ros.trajectory.stamps import StampOrder
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
@@ -20,25 +24,18 @@ logger = logging.getLogger(__name__)
 
 # Seconds between looks: just under 0.1, so that a 30 Hz stream gets one every third sample.
 HOP = 0.095
-MIN_GUESS = 0.3
+# Samples closer in time than this share of the spotter's span are skipped, which bounds the work.
+FINEST_STEP = 1 / 2000
 # A stream is too slow if, this many times in a row, a typical gesture would get fewer samples.
 SLOW_RUN = 10
 MIN_SAMPLES = 8
-
-
-@dataclass(frozen=True)
-class Guess:
-    """What the motion under way looks like so far."""
-
-    label: str
-    confidence: float
-    stamp: float
 
 
 class Recognizer:
     """Takes raw samples and gives one `Gesture` for each gesture.
 
     `swept` collects the events that each sensitivity in `sweep` would give, at little extra cost.
+    `lost` names the points that are away, and are taken to be at rest.
     """
 
     def __init__(
@@ -47,26 +44,35 @@ class Recognizer:
         settings: RecognizerSettings | None = None,
         sweep: Iterable[float] = (),
     ) -> None:
-        self.model = model
-        self.guess: Guess | None = None
+        if model.spotter is None:
+            raise TrajsigError("this model only classifies; train it again, for streams")
+        self.model, self._spotter = model, model.spotter
+        self.lost: tuple[str, ...] = ()
         self.order: StampOrder[Sample] = StampOrder()
         self.swept: dict[float, list[Gesture]] = {level: [] for level in sweep}
-        self._arbiter = Arbiter(model, settings or RecognizerSettings())
-        self._others = [Arbiter(model, replace(self.settings, sensitivity=s)) for s in self.swept]
-        self._history = History(model.preprocessing, float(model.spotter.lengths[-1]))
+        self._decoder = self._spotter.decoder(model, settings or RecognizerSettings())
+        self._others = [
+            self._spotter.decoder(model, replace(self.settings, sensitivity=s)) for s in self.swept
+        ]
+        self._history = History(self._spotter.span + 2 * HOP)
         self._slowest = min(
-            model.spotter.typical_duration / MIN_SAMPLES, model.preprocessing.max_gap or math.inf
+            self._spotter.typical_duration / MIN_SAMPLES, model.preprocessing.max_gap or math.inf
         )
+        self._last_seen, self._reported = -math.inf, set[str]()
         self._looked, self._previous, self._slow_run = -math.inf, math.inf, 0
         self._frame = model.frame
 
     @property
+    def guess(self) -> Guess | None:
+        return self._decoder.guess
+
+    @property
     def settings(self) -> RecognizerSettings:
-        return self._arbiter.settings
+        return self._decoder.settings
 
     @settings.setter
     def settings(self, settings: RecognizerSettings) -> None:
-        self._arbiter.settings = settings
+        self._decoder.settings = settings
 
     def step(self, sample: Sample) -> list[Gesture]:
         restarted, samples = self.order.admit(sample.stamp, sample)
@@ -76,58 +82,71 @@ class Recognizer:
         for admitted in samples:
             self._check(admitted)
             gestures += self.advance(admitted.stamp)
-            if self._history.add(admitted) and admitted.stamp >= self._looked + HOP:
+            if self._keep(admitted) and admitted.stamp >= self._looked + HOP:
                 gestures += self._look()
         return gestures
 
     def advance(self, now: float) -> list[Gesture]:
-        silent_for = now - self._history.last_seen
+        silent_for = now - self._last_seen
         if silent_for <= self.model.preprocessing.max_gap or not self._history:
             return []
         return self._close(now, silent_for)
 
     def finish(self) -> list[Gesture]:
         self.order.start_over()
-        return self._close(self._history.last_seen, 0.0)
+        return self._close(self._last_seen, 0.0)
 
     def warm_up(self) -> None:
         """Load or compile every loop now, so that the first gesture is not late."""
-        preprocessing, spotter = self.model.preprocessing, self.model.spotter
-        times = np.linspace(0, spotter.lengths[-1], 60)
-        path = np.sin(times[:, None, None] / times[-1] * np.arange(4, 7)) * (1 + spotter.min_reach)
-        path = path.repeat(len(preprocessing.points), axis=1)
-        motion = preprocessing.cleaned(Trajectory(times, path, preprocessing.points))
-        spotter.latest(motion.times, motion.positions)
-        self.model.assess(without_rest(motion), self.model.early_judge or self.model.judge)
+        points, times = self.model.preprocessing.points, np.linspace(0, self._spotter.span, 60)
+        path = np.sin(times[:, None, None] / times[-1] * np.arange(4, 7))
+        positions = since_last_gap(times, path.repeat(len(points), axis=1), math.inf)
+        motion = self.model.cleaned(
+            Trajectory(times, positions * (1 + self.model.min_reach), points)
+        )
+        self._spotter.score(motion)
+        self.model.assess(without_rest(motion), self.model.classifier)
+
+    def _keep(self, sample: Sample) -> bool:
+        chosen = self.model.preprocessing.choose(sample)
+        if not is_tracked(chosen.positions).any():
+            return False
+        self._last_seen = sample.stamp
+        if sample.stamp - self._history.newest < FINEST_STEP * self._spotter.span:
+            return False
+        self._history.add(chosen)
+        return True
 
     def _look(self) -> list[Gesture]:
-        stream, count = self._history.motion(), len(self.model.labels)
-        self._looked = self._history.newest
-        starts, chances = self.model.spotter.latest(stream.times, stream.positions)
-        look = Look(stream, starts, chances[:, :count], chances[:, count:-1])
-        gestures = self._ask(lambda arbiter: arbiter.consider(look))
-        self.guess = self._guess(self._arbiter.unclaimed(look))
-        return gestures
+        chosen, self._looked = self._history.trajectory(), self._history.newest
+        self.lost = ()
+        if not is_tracked(chosen.positions).all():
+            max_gap = self.model.preprocessing.max_gap
+            positions = since_last_gap(chosen.times, chosen.positions, max_gap)
+            chosen = replace(chosen, positions=positions)
+            if chosen.duration > max_gap:
+                self._note_lost(np.asarray(~is_tracked(positions).any(axis=0)))
+        scores = self._spotter.score(self.model.cleaned(chosen))
+        return self._ask(lambda decoder: decoder.step(scores))
 
-    def _guess(self, look: Look) -> Guess | None:
-        chances = (look.whole + look.begun).max(axis=0, initial=0)
-        index = int(chances.argmax())
-        if chances[index] < MIN_GUESS or self.model.labels[index] in self.settings.disabled:
-            return None
-        return Guess(self.model.labels[index], min(float(chances[index]), 1.0), self._looked)
+    def _note_lost(self, away: Bools) -> None:
+        self.lost = tuple(compress(self.model.preprocessing.points, away))
+        if news := [name for name in self.lost if name not in self._reported]:
+            self._reported.update(news)
+            logger.warning("not tracked, and taken to be at rest: %s", ", ".join(news))
 
     def _close(self, now: float, silent_for: float) -> list[Gesture]:
         unseen = self._history.newest > self._looked and silent_for <= self.settings.max_delay
         gestures = [replace(gesture, stamp=now) for gesture in self._look()] if unseen else []
-        gestures += self._ask(lambda arbiter: arbiter.close(now, silent_for))
+        gestures += self._ask(lambda decoder: decoder.close(now, silent_for))
         self._history.clear()
-        self._looked, self.guess = -math.inf, None
+        self._looked = self._last_seen = -math.inf
         return gestures
 
-    def _ask(self, question: Callable[[Arbiter], list[Gesture]]) -> list[Gesture]:
-        for arbiter, found in zip(self._others, self.swept.values(), strict=True):
-            found += question(arbiter)
-        return question(self._arbiter)
+    def _ask(self, question: Callable[[Decoder], list[Gesture]]) -> list[Gesture]:
+        for decoder, found in zip(self._others, self.swept.values(), strict=True):
+            found += question(decoder)
+        return question(self._decoder)
 
     def _check(self, sample: Sample) -> None:
         """Say when the stream is not like the one that the model was trained on."""

@@ -10,8 +10,8 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.simulation.view import Ball, View, paint
-from trajsig_ros.tracking.camera import Camera
-from trajsig_ros.tracking.colour import COLOURS
+from trajsig_ros.tracking.detectors.colour.target import COLOURS
+from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.images import Pixels
 from trajsig_ros.trajectory.types import Trajectory
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trajsig_ros.io.bag_writer import BagWriter, header
+from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.simulation.rig import FRAME, Rig
 from trajsig_ros.tracking.images import image_fields
 from trajsig_ros.trajectory.types import Trajectory

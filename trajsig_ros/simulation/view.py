@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.tracking.camera import Camera
+from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.images import Pixels
 
 WALL_DEPTH = 3.0

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from trajsig_ros.settings import Settings, setting
-from trajsig_ros.tracking.sources import uncompressed
+from trajsig_ros.tracking.recordings.sources import uncompressed
 
 _COMPRESSED = "A name that ends in /compressed is a CompressedImage."
 

@@ -8,11 +8,12 @@ from rosbags.image import image_to_cvimage
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.messages import seconds
-from trajsig_ros.tracking.calibration import Calibration
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.frames import FramePairing, Matcher, Pair, WholePairs
+from trajsig_ros.tracking.geometry.calibration import Calibration
 from trajsig_ros.tracking.images import Unpack, colour_image, depth_image
 from trajsig_ros.tracking.options import RgbdSettings, StereoSettings, sounds_registered
-from trajsig_ros.tracking.pairing import Matcher, NearestStamps, Pair, Pairing
-from trajsig_ros.tracking.trackers import ColourTracker, ImagePair, RgbdTracker, StereoTracker
+from trajsig_ros.tracking.trackers import RgbdTracker, StereoTracker, Tracker
 
 
 class CameraStreams:
@@ -22,10 +23,10 @@ class CameraStreams:
         self,
         settings: StereoSettings | RgbdSettings,
         unpack: Unpack = image_to_cvimage,
-        new_matcher: Callable[[], Matcher] = NearestStamps,
+        new_matcher: Callable[[], Matcher] = WholePairs,
     ) -> None:
         rectified = settings.is_rectified(settings.topics[0])
-        self.tracker: ColourTracker[Any]
+        self.tracker: Tracker[Any]
         if isinstance(settings, StereoSettings):
             self.tracker, self._second = StereoTracker(settings, rectified=rectified), colour_image
         else:
@@ -34,11 +35,11 @@ class CameraStreams:
                 replace(settings, registered=registered), rectified=rectified
             )
             self._second = depth_image
-        self.pairing = Pairing(settings.max_offset, new_matcher)
+        self.pairing = FramePairing(settings.max_offset, new_matcher)
         self.calibration = Calibration(
             settings.calibration, settings.calibration_scale, self.tracker.views
         )
-        self.latest: ImagePair | None = None
+        self.latest: Images | None = None
         self._unpack, self._info_frame = unpack, ""
         self._problem = f"no calibration yet: waiting for {' and '.join(settings.info_topics)}"
         if self.calibration.from_files:
@@ -63,7 +64,7 @@ class CameraStreams:
         if self._problem:
             raise TrajsigError(self._problem)
         (first_stamp, first), (second_stamp, second) = pair
-        self.latest = ImagePair(
+        self.latest = Images(
             (first_stamp, second_stamp),
             (colour_image(first, self._unpack), self._second(second, self._unpack)),
             (first.header.frame_id or self._info_frame, second.header.frame_id),

@@ -1,5 +1,7 @@
 """Bad samples become gaps, and gaps are bridged."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats
@@ -17,7 +19,8 @@ MAX_COORDINATE = 1e8
 def clean(trajectory: Trajectory) -> Trajectory:
     """Drop late and repeated stamps, and bridge missing values and spikes with straight lines.
 
-    Before a point is first seen and after it is last seen, it stands still.
+    Before a value is first seen and after it is last seen, it stands still. An orientation or a
+    channel that is never seen stays missing, and confidences stay as they were given.
     """
     in_order = rising(trajectory.times)
     if not in_order.all():
@@ -28,9 +31,88 @@ def clean(trajectory: Trajectory) -> Trajectory:
     unseen = np.isnan(positions[0, :, 0])
     if unseen.any():
         raise TrajsigError(f"{trajectory.names[int(unseen.argmax())]} is never tracked")
-    return Trajectory(
-        trajectory.times, positions, trajectory.names, trajectory.orientations, trajectory.frame
-    )
+    times, orientations, channels = trajectory.times, trajectory.orientations, trajectory.channels
+    if orientations is not None:
+        rows = _continuous(orientations).reshape(len(times), -1)
+        orientations = _filled(times, rows).reshape(orientations.shape)
+        orientations /= np.linalg.norm(orientations, axis=2, keepdims=True)
+    if channels is not None:
+        channels = _filled(times, channels)
+    return trajectory.with_values(positions, orientations, channels)
+
+
+def is_tracked(positions: Floats) -> Bools:
+    """For each of (..., 3) positions, whether it is a place at all."""
+    rows = np.ascontiguousarray(positions, np.float64).reshape(-1, 3)
+    return _tracked(rows).reshape(positions.shape[:-1])
+
+
+@compiled
+def _tracked(rows: Floats) -> Bools:
+    tracked = np.empty(len(rows), np.bool_)
+    for i in range(len(rows)):
+        tracked[i] = abs(rows[i, 0]) + abs(rows[i, 1]) + abs(rows[i, 2]) < MAX_COORDINATE
+    return tracked
+
+
+@compiled
+def since_last_gap(times: Floats, positions: Floats, max_gap: float) -> Floats:
+    """Positions less each point's samples from before its last loss of over `max_gap`.
+
+    Nothing is left of a point that is lost now, and has been for that long.
+    """
+    kept = positions.copy()
+    for point in range(positions.shape[1]):
+        seen, lost = times[-1], False
+        for i in range(len(times) - 1, -1, -1):
+            x, y, z = positions[i, point]
+            if lost and seen - times[i] > max_gap:
+                kept[: i + 1, point] = np.nan
+                break
+            lost = not abs(x) + abs(y) + abs(z) < MAX_COORDINATE
+            seen = seen if lost else times[i]
+    return kept
+
+
+def with_stand_ins(chosen: Trajectory, rest_pose: Floats, anchored: bool) -> Trajectory:
+    """Each point that is never tracked stands still at its place in the (points, 3) `rest_pose`.
+
+    Unless positions are `anchored`, that pose is put where the other points begin.
+    """
+    tracked = is_tracked(chosen.positions)
+    if tracked[:1].all() or (known := np.asarray(tracked.any(axis=0))).all() or not known.any():
+        return chosen
+    if not anchored:
+        starts = chosen.positions[tracked.argmax(axis=0), np.arange(len(known))]
+        rest_pose = rest_pose + (starts - rest_pose)[known].mean(axis=0)
+    return replace(chosen, positions=np.where(known[:, None], chosen.positions, rest_pose))
+
+
+def _filled(times: Floats, columns: Floats) -> Floats:
+    known = np.isfinite(columns)
+    filled = np.where(known, columns, np.nan)
+    for column in np.flatnonzero(known.any(axis=0) & ~known.all(axis=0)):
+        rows = known[:, column]
+        filled[:, column] = np.interp(times, times[rows], columns[rows, column])
+    return filled
+
+
+@compiled
+def _continuous(orientations: Floats) -> Floats:
+    """Quaternions that each have the sign nearer to the one before; NaN where they are none."""
+    result = np.full(orientations.shape, np.nan)
+    for point in range(orientations.shape[1]):
+        before = -1
+        for i in range(len(orientations)):
+            squared = along = 0.0
+            for k in range(4):
+                squared += orientations[i, point, k] ** 2
+                along += orientations[i, point, k] * result[before, point, k]
+            if 0.25 < squared < 4:
+                for k in range(4):
+                    result[i, point, k] = orientations[i, point, k] * (-1 if along < 0 else 1)
+                before = i
+    return result
 
 
 @compiled

@@ -1,55 +1,49 @@
-"""The recent past of a stream, preprocessed as a model expects it."""
+"""The recent past of a stream."""
 
 import math
 
-import numpy as np
-
-from trajsig_ros.trajectory.cleaning import MAX_COORDINATE
-from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
-# Samples closer in time than span / MAX_SAMPLES are skipped, which bounds memory and work.
-MAX_SAMPLES = 2000
+# A source whose names never stop changing must not fill the memory.
+MAX_NAMES = 4000
 
 
 class History:
-    """Keeps the last `span` seconds of the chosen points. Stamps must rise."""
+    """Whole samples in the order of their arrival: those of the last `span` seconds, and at most
+    `limit`. Rows are never written twice, so a trajectory that was handed out stays as it is."""
 
-    def __init__(self, preprocessing: Preprocessing, span: float) -> None:
-        self._preprocessing, self._span = preprocessing, span
-        self._times = np.empty(2 * MAX_SAMPLES)
-        self._positions = np.empty((2 * MAX_SAMPLES, len(preprocessing.points), 3))
+    def __init__(self, span: float = math.inf, limit: float = math.inf) -> None:
+        self._span, self._limit = span, limit
         self.clear()
 
     def clear(self) -> None:
-        self._count = 0
-        self.newest = self.last_seen = -math.inf
+        self.newest = -math.inf
+        self._room = Trajectory.blank(0, [])
+        self._first = self._end = 0
+        self._layout: object = None
 
     def __len__(self) -> int:
-        return self._count
+        return self._end - self._first
 
-    def add(self, sample: Sample) -> bool:
-        """Whether the sample was kept, which needs all of the chosen points."""
-        positions = self._preprocessing.chosen_positions(sample.names, sample.positions)
-        if not sum(map(abs, positions.ravel().tolist())) < MAX_COORDINATE:
-            return False
-        self.last_seen = sample.stamp
-        if sample.stamp - self.newest < self._span / MAX_SAMPLES:
-            return False
-        if self._count == len(self._times):
-            self._times[:MAX_SAMPLES] = self._times[MAX_SAMPLES:]
-            self._positions[:MAX_SAMPLES] = self._positions[MAX_SAMPLES:]
-            self._count = MAX_SAMPLES
-        self._times[self._count] = self.newest = sample.stamp
-        self._positions[self._count] = positions
-        self._count += 1
-        return True
+    def add(self, sample: Sample) -> None:
+        absent = sample.orientations is None, sample.confidences is None
+        layout = sample.names, sample.channel_names, absent, sample.frame
+        if self._end == len(self._room) or layout != self._layout:
+            if len(self._room.names) + len(self._room.channel_names) > MAX_NAMES:
+                self.clear()
+            parts = [self.trajectory()] * bool(self) + [Trajectory.blank(0, [sample])]
+            self._room = Trajectory.concatenate(parts, spare=len(self) + 64)
+            self._first, self._end, self._layout = 0, len(self), layout
+        self._room.put(self._end, sample)
+        self._end, self.newest = self._end + 1, sample.stamp
+        self._first += len(self) > self._limit
+        self.forget(sample.stamp - self._span, sample.stamp + self._span)
 
-    def motion(self) -> Trajectory:
-        """Cleaned and smoothed, in arrays of its own."""
-        first = self._times[: self._count].searchsorted(self.newest - self._span)
-        rows = slice(max(first - 1, 0), self._count)
-        kept = Trajectory(
-            self._times[rows].copy(), self._positions[rows], self._preprocessing.points
-        )
-        return self._preprocessing.cleaned(kept)
+    def forget(self, before: float, after: float = math.inf) -> None:
+        """Drop the oldest samples for as long as their stamps lie outside these times."""
+        times = self._room.times
+        while self._first < self._end and not before <= times[self._first] <= after:
+            self._first += 1
+
+    def trajectory(self) -> Trajectory:
+        return self._room.take(slice(self._first, self._end))

@@ -1,18 +1,23 @@
-"""From raw points to the clean, smooth ones that models and references work on."""
+"""From raw samples to the clean, smooth motion that models and references work on."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.cleaning import clean
-from trajsig_ros.trajectory.smoothing import SMOOTHERS, smooth
-from trajsig_ros.trajectory.types import Trajectory, point_columns
+from trajsig_ros.trajectory.smoothing import SMOOTHERS, smooth_trajectory
+from trajsig_ros.trajectory.types import Sample, Trajectory, point_columns
 
 FIXED_FRAME = "frame"
 UP_AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+ALL_CHANNELS = ("all",)
+
+Raw = TypeVar("Raw", Sample, Trajectory)
 
 
 @dataclass(frozen=True)
@@ -32,37 +37,59 @@ class Preprocessing(Settings):
     )
     smoothing: str = setting("moving-average", "The smoother.", choices=SMOOTHERS)
     smoothing_window: float = setting(0.1, "Span of the smoother (s).", low=0.0, high=5.0)
+    channels: tuple[str, ...] = setting(ALL_CHANNELS, "Scalar channels to use; empty for none.")
+    use_orientations: bool = setting(True, "Use the points' orientations, where there are any.")
 
     @property
     def origin_point(self) -> str:
         return "" if self.origin == FIXED_FRAME else self.origin
 
-    def for_input(self, names: tuple[str, ...]) -> "Preprocessing":
-        """These settings with `points` spelled out for an input that has `names`."""
-        if self.points:
-            return self
-        points = tuple(name for name in names if name != self.origin_point)
-        if not points:
-            raise TrajsigError(f"the input has no point besides the origin {self.origin!r}")
-        return replace(self, points=points)
+    def for_input(self, raw: Sample | Trajectory) -> "Preprocessing":
+        """These settings with `points` and `channels` spelled out. `raw` must name them all."""
+        spelled = replace(self, points=self._points_of(raw), channels=self._channels_of(raw))
+        point_columns(raw.names, spelled.used_points)
+        if missing := [name for name in spelled.channels if name not in raw.channel_names]:
+            known = ", ".join(raw.channel_names) or "none"
+            raise TrajsigError(f"no channel named {', '.join(missing)}; the input has {known}")
+        return spelled
 
-    def chosen_positions(self, names: tuple[str, ...], positions: Floats) -> Floats:
-        """The chosen points of (..., points, 3) positions, relative to the origin."""
-        points = self.for_input(names).points
+    @property
+    def used_points(self) -> tuple[str, ...]:
+        """The chosen points and their origin."""
+        return tuple(dict.fromkeys(filter(None, (*self.points, self.origin_point))))
+
+    def used(self, raw: Trajectory) -> Trajectory:
+        """A recording as it was given, less what these spelled-out settings never look at."""
+        as_given = replace(self, points=self.used_points, origin="", zero_is_lost=False)
+        return as_given.choose(raw)
+
+    def choose(self, raw: Raw) -> Raw:
+        """The chosen points relative to the origin, and channels, with their gaps and noise.
+
+        One that `raw` does not name is missing, so long as it names another.
+        """
+        points, channels = self._points_of(raw), self._channels_of(raw)
+        columns, positions = _point_places(raw.names, points, self.origin_point), raw.positions
         if self.zero_is_lost:
             positions = np.where((positions == 0).all(axis=-1, keepdims=True), np.nan, positions)
-        if not self.origin_point:
-            return positions.take(point_columns(names, points), axis=-2)
-        chosen = positions.take(point_columns(names, (*points, self.origin)), axis=-2)
-        with np.errstate(invalid="ignore"):
-            return chosen[..., :-1, :] - chosen[..., -1:, :]
-
-    def choose(self, raw: Trajectory) -> Trajectory:
-        """The chosen points relative to the origin, still with their gaps and noise."""
-        points = self.for_input(raw.names).points
-        orientations = None if raw.orientations is None else raw.select(points).orientations
-        positions = self.chosen_positions(raw.names, raw.positions)
-        return Trajectory(raw.times, positions, points, orientations, raw.frame)
+        chosen = _taken(positions, columns, -2)
+        if self.origin_point:
+            with np.errstate(invalid="ignore"):
+                chosen = chosen - positions[..., raw.names.index(self.origin), None, :]
+        time: Any = raw.stamp if isinstance(raw, Sample) else raw.times
+        values = raw.channels if channels else None
+        if channels and values is None:
+            values = np.empty((*np.shape(time), 0))
+        return type(raw)(
+            time,
+            chosen,
+            points,
+            _taken(raw.orientations, columns, -2) if self.use_orientations else None,
+            raw.frame,
+            _taken(raw.confidences, columns, -1),
+            _taken(values, _places(raw.channel_names, channels), -1),
+            channels,
+        )
 
     def apply(self, raw: Trajectory) -> Trajectory:
         """Choose, clean and smooth. The result has rising times and finite positions."""
@@ -71,7 +98,42 @@ class Preprocessing(Settings):
         return self.cleaned(self.choose(raw))
 
     def cleaned(self, chosen: Trajectory) -> Trajectory:
-        """Clean and smooth points that are already chosen."""
-        whole = clean(chosen)
-        positions = smooth(whole.times, whole.positions, self.smoothing, self.smoothing_window)
-        return Trajectory(whole.times, positions, whole.names, whole.orientations, whole.frame)
+        """Clean and smooth what is already chosen."""
+        return smooth_trajectory(clean(chosen), self.smoothing, self.smoothing_window)
+
+    def _points_of(self, raw: Sample | Trajectory) -> tuple[str, ...]:
+        points = self.points or tuple(name for name in raw.names if name != self.origin_point)
+        if not points and not raw.channel_names:
+            raise TrajsigError(f"the input has no point besides the origin {self.origin!r}")
+        return points
+
+    def _channels_of(self, raw: Sample | Trajectory) -> tuple[str, ...]:
+        return raw.channel_names if self.channels == ALL_CHANNELS else self.channels
+
+
+@lru_cache(maxsize=32)
+def _places(names: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[Ints, bool]:
+    """Where each wanted name is, and whether any is absent, which -1 marks."""
+    places = [names.index(name) if name in names else -1 for name in wanted]
+    return np.array(places, np.int64), -1 in places
+
+
+@lru_cache(maxsize=32)
+def _point_places(
+    names: tuple[str, ...], points: tuple[str, ...], origin: str
+) -> tuple[Ints, bool]:
+    if set(points).isdisjoint(names) or (origin and origin not in names):
+        columns = point_columns(names, (*points, origin) if origin else points)
+        return np.array(columns[: len(points)], np.int64), False
+    return _places(names, points)
+
+
+def _taken(array: Floats | None, columns: tuple[Ints, bool], axis: int) -> Any:
+    if array is None:
+        return None
+    places, any_absent = columns
+    if any_absent:
+        shape = list(array.shape)
+        shape[axis] = 1
+        array = np.concatenate([array, np.full(shape, np.nan)], axis)
+    return array.take(places, axis)

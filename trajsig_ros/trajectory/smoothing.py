@@ -1,11 +1,14 @@
-"""Smoothers (Wu and Li 2009, section 2.2). Both work in time, so any sampling gives one curve."""
+"""Smoothers. The paper's two (Wu and Li 2009, section 2.2) work in time, so that any sampling
+gives one curve."""
 
+import math
 from functools import cache
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import compiled
+from trajsig_ros.trajectory.types import Trajectory
 
 SMOOTHERS = ("moving-average", "wavelet", "none")
 WAVELET, WAVELET_LEVEL = "db5", 3
@@ -18,6 +21,56 @@ def smooth(times: Floats, positions: Floats, smoother: str, window: float) -> Fl
     if smoother == "wavelet":
         return wavelet_approximation(times, positions, window)
     return moving_average(times, positions, window)
+
+
+def smooth_trajectory(clean: Trajectory, smoother: str, window: float) -> Trajectory:
+    """Smooth the positions, orientations and channels of a trajectory without gaps."""
+    times, orientations, channels = clean.times, clean.orientations, clean.channels
+    if orientations is not None:
+        orientations = smooth(times, orientations, smoother, window)
+        orientations = orientations / np.linalg.norm(orientations, axis=2, keepdims=True)
+    if channels is not None:
+        channels = smooth(times, channels[..., None], smoother, window)[..., 0]
+    positions = smooth(times, clean.positions, smoother, window)
+    return clean.with_values(positions, orientations, channels)
+
+
+def gaussian(rows: Floats, deviation: float) -> Floats:
+    """Blur evenly spaced rows by this many of them. The curve rests beyond its ends."""
+    from scipy.ndimage import gaussian_filter1d
+
+    return np.asarray(gaussian_filter1d(rows, deviation, axis=0, mode="nearest", truncate=8.0))
+
+
+class RunningSmoother:
+    """For what cannot wait for later samples: a median of three, which takes out a spike, and then
+    an exponential mean. Each value starts afresh after being NaN for longer than `max_gap`."""
+
+    def __init__(self, window: float, max_gap: float) -> None:
+        self._window, self._max_gap = window, max_gap
+        self._state = np.empty((0, 4))
+
+    def step(self, stamp: float, values: Floats) -> Floats:
+        if len(self._state) != values.size:
+            self._state = np.full((values.size, 4), -math.inf)
+        smoothed = _run(self._state, stamp, values.ravel(), self._window, self._max_gap)
+        return smoothed.reshape(values.shape)
+
+
+@compiled
+def _run(state: Floats, stamp: float, values: Floats, window: float, max_gap: float) -> Floats:
+    """A row of `state` holds a value's last stamp, its last two readings and its mean."""
+    smoothed = np.full(len(values), np.nan)
+    for k, new in enumerate(values):
+        if np.isnan(new):
+            continue
+        seen, older, old, mean = state[k]
+        if stamp - seen > max_gap:
+            older = old = mean = new
+        median = max(min(older, old), min(max(older, old), new))
+        smoothed[k] = median + np.exp((seen - stamp) / (window / 3 + 1e-9)) * (mean - median)
+        state[k, 0], state[k, 1], state[k, 2], state[k, 3] = stamp, old, new, smoothed[k]
+    return smoothed
 
 
 def smoother_reach(smoother: str, window: float) -> float:

@@ -1,6 +1,7 @@
 """Stamps as real sources give them: late, repeated, looping or never set."""
 
 import math
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -8,7 +9,9 @@ Item = TypeVar("Item")
 # A restart is a run of stamps well behind the newest. Anything less is disorder in transit.
 RESTART_SECONDS = 0.5
 RESTART_RUN = 3
+# Stamps were never set if they stay the same for this many items or, in a recording, this long.
 FROZEN_RUN = 3
+FROZEN_SECONDS = 2.0
 
 
 class StampOrder(Generic[Item]):
@@ -65,3 +68,19 @@ class FrozenStamps:
         self._run = self._run + 1 if stamp == self._last else 1
         self._last = stamp
         return arrival if self.frozen else stamp
+
+
+def stamps_run(items: Iterable[tuple[float, float]]) -> bool:
+    """Whether a recording's stamps were set, from its first stamps and their record times.
+
+    A recording is judged once, so that its times never mix two clocks.
+    """
+    first, start, count = 0.0, 0.0, 0
+    for count, (stamp, recorded) in enumerate(items, 1):
+        if count == 1:
+            first, start = stamp, recorded
+        elif stamp != first:
+            return True
+        elif recorded > start + FROZEN_SECONDS:
+            break
+    return count == 1 and bool(first)

@@ -1,7 +1,12 @@
-"""The sample and the trajectory. Seconds and metres; quaternions are x, y, z, w; NaN is missing."""
+"""The sample and the trajectory: named points, and named scalar channels such as a gripper.
+
+Units are seconds and metres, and quaternions are x, y, z, w. Any point, orientation, confidence or
+channel may be missing by itself, which NaN marks. An array that a source does not have is None.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,37 +15,55 @@ from trajsig_ros.arrays import Bools, Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
 
 DEFAULT_POINT = "point"
+# Of a model or a reference. Recordings may hold more, to choose from.
+MAX_CHOSEN_POINTS = 128
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
-    """Named points at one stamp: `positions` is (points, 3), `orientations` (points, 4)."""
+    """One stamp. `positions` is (points, 3), `orientations` (points, 4), `confidences` (points,)
+    from 0 to 1, and `channels` has a value for each of `channel_names`."""
 
     stamp: float
     positions: Floats
     names: tuple[str, ...] = (DEFAULT_POINT,)
     orientations: Floats | None = None
     frame: str = ""
+    confidences: Floats | None = None
+    channels: Floats | None = None
+    channel_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trajectory:
-    """Named points over time: `times` is (samples,), `positions` (samples, points, 3)."""
+    """Samples over time: each array of a `Sample`, with a first axis along `times`."""
 
     times: Floats
     positions: Floats
     names: tuple[str, ...] = (DEFAULT_POINT,)
     orientations: Floats | None = None
     frame: str = ""
+    confidences: Floats | None = None
+    channels: Floats | None = None
+    channel_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        # One dtype and layout means one compiled version of each loop.
-        object.__setattr__(self, "times", np.ascontiguousarray(self.times, np.float64))
-        object.__setattr__(self, "positions", np.ascontiguousarray(self.positions, np.float64))
-        check_shape("times", self.times, None)
-        check_shape("positions", self.positions, len(self.times), len(self.names), 3)
+        self._conform("times", np.size(self.times))
+        count, points = len(self.times), len(self.names)
+        self._conform("positions", count, points, 3)
         if self.orientations is not None:
-            check_shape("orientations", self.orientations, len(self.times), len(self.names), 4)
+            self._conform("orientations", count, points, 4)
+        if self.confidences is not None:
+            self._conform("confidences", count, points)
+        if self.channels is not None or self.channel_names:
+            self._conform("channels", count, len(self.channel_names))
+
+    def _conform(self, name: str, *shape: int) -> None:
+        # One dtype and layout means one compiled version of each loop.
+        array = np.ascontiguousarray(getattr(self, name), np.float64)
+        if array.shape != shape:
+            check_shape(name, array, *shape)
+        object.__setattr__(self, name, array)
 
     @classmethod
     def of_point(cls, times: ArrayLike, xyz: ArrayLike) -> "Trajectory":
@@ -48,20 +71,54 @@ class Trajectory:
         return cls(np.asarray(times), np.asarray(xyz)[:, None])
 
     @classmethod
+    def blank(cls, count: int, parts: "Sequence[Sample | Trajectory]") -> "Trajectory":
+        """`count` samples in which all is missing, with room for whatever any of `parts` has."""
+        names = _union(part.names for part in parts)
+        channel_names = _union(part.channel_names for part in parts)
+
+        def missing(array: str, *shape: int) -> Floats | None:
+            present = any(getattr(part, array) is not None for part in parts)
+            return np.full((count, *shape), np.nan) if present else None
+
+        return cls(
+            np.full(count, np.nan),
+            np.full((count, len(names), 3), np.nan),
+            names,
+            missing("orientations", len(names), 4),
+            next((part.frame for part in parts if part.frame), ""),
+            missing("confidences", len(names)),
+            missing("channels", len(channel_names)),
+            channel_names,
+        )
+
+    @classmethod
     def from_samples(cls, samples: Iterable[Sample]) -> "Trajectory":
-        """Stack samples; a point that a sample does not name is missing there."""
+        """Stack samples; what a sample does not name is missing there."""
         rows = list(samples)
-        names = tuple(dict.fromkeys(name for row in rows for name in row.names))
-        positions = np.full((len(rows), len(names), 3), np.nan)
-        oriented = any(row.orientations is not None for row in rows)
-        orientations = np.full((len(rows), len(names), 4), np.nan) if oriented else None
-        for index, row in enumerate(rows):
-            columns = slice(None) if row.names == names else [names.index(n) for n in row.names]
-            positions[index, columns] = row.positions
-            if orientations is not None and row.orientations is not None:
-                orientations[index, columns] = row.orientations
-        times = np.array([row.stamp for row in rows])
-        return cls(times, positions, names, orientations, rows[0].frame if rows else "")
+        whole = cls.blank(len(rows), rows)
+        for row, sample in enumerate(rows):
+            whole.put(row, sample)
+        return whole
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Trajectory"], spare: int = 0) -> "Trajectory":
+        """One after the other, and then `spare` blank samples."""
+        whole, start = cls.blank(sum(map(len, parts)) + spare, parts), 0
+        for part in parts:
+            whole.put(slice(start, start := start + len(part)), part)
+        return whole
+
+    def put(self, rows: int | slice, part: "Sample | Trajectory") -> None:
+        """Write `part` into these rows of a `blank`, by its names."""
+        self.times[rows] = part.stamp if isinstance(part, Sample) else part.times
+        points = _places(self.names, part.names)
+        self.positions[rows, points] = part.positions
+        if part.orientations is not None and self.orientations is not None:
+            self.orientations[rows, points] = part.orientations
+        if part.confidences is not None and self.confidences is not None:
+            self.confidences[rows, points] = part.confidences
+        if part.channels is not None and self.channels is not None:
+            self.channels[rows, _places(self.channel_names, part.channel_names)] = part.channels
 
     def __len__(self) -> int:
         return len(self.times)
@@ -70,30 +127,47 @@ class Trajectory:
     def duration(self) -> float:
         return float(self.times[-1] - self.times[0]) if len(self) else 0.0
 
+    def sample(self, row: int) -> Sample:
+        return Sample(float(self.times[row]), *self._fields(row))
+
     def samples(self) -> Iterator[Sample]:
-        for index, stamp in enumerate(self.times.tolist()):
-            orientations = None if self.orientations is None else self.orientations[index]
-            yield Sample(stamp, self.positions[index], self.names, orientations, self.frame)
+        return map(self.sample, range(len(self)))
 
     def take(self, rows: slice | Ints | Bools) -> "Trajectory":
         """The samples at these indices."""
-        orientations = None if self.orientations is None else self.orientations[rows]
-        return Trajectory(
-            self.times[rows], self.positions[rows], self.names, orientations, self.frame
-        )
+        return Trajectory(self.times[rows], *self._fields(rows))
 
     def between(self, start: float, end: float) -> "Trajectory":
         """The samples from `start` to `end`, both included."""
         return self.take((self.times >= start) & (self.times <= end))
 
     def select(self, names: Sequence[str]) -> "Trajectory":
-        """These points, in this order."""
+        """These points, in this order, and all channels."""
         columns = point_columns(self.names, names)
         return replace(
             self,
             names=tuple(names),
             positions=self.positions[:, columns],
             orientations=None if self.orientations is None else self.orientations[:, columns],
+            confidences=None if self.confidences is None else self.confidences[:, columns],
+        )
+
+    def with_values(
+        self, positions: Floats, orientations: Floats | None, channels: Floats | None
+    ) -> "Trajectory":
+        """As `dataclasses.replace`, in half the time, for what runs on every look at a stream."""
+        rest = self.frame, self.confidences, channels, self.channel_names
+        return Trajectory(self.times, positions, self.names, orientations, *rest)
+
+    def _fields(self, rows: Any) -> tuple[Any, ...]:
+        return (
+            self.positions[rows],
+            self.names,
+            None if self.orientations is None else self.orientations[rows],
+            self.frame,
+            None if self.confidences is None else self.confidences[rows],
+            None if self.channels is None else self.channels[rows],
+            self.channel_names,
         )
 
 
@@ -107,3 +181,11 @@ def point_columns(available: Sequence[str], wanted: Sequence[str]) -> list[int]:
             f"no point named {', '.join(missing)}; the input has {', '.join(available) or 'none'}"
         )
     return [available.index(name) for name in wanted]
+
+
+def _union(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for names in dict.fromkeys(lists) for name in names))
+
+
+def _places(room: tuple[str, ...], names: tuple[str, ...]) -> slice | list[int]:
+    return slice(None) if names == room else [room.index(name) for name in names]

@@ -4,11 +4,12 @@ import pytest
 from trajsig_ros.descriptors.catalog import DESCRIPTORS, Descriptor
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.archive import read_archive
-from trajsig_ros.io.arrayfile import read_array_file, write_array_file
+from trajsig_ros.io.stored import FileFormat
 from trajsig_ros.recognition.methods.dtw import NearestWarp
 from trajsig_ros.recognition.methods.fourier import Fourier, coefficients
 from trajsig_ros.recognition.methods.gmm_bayes import GmmBayes, class_mixtures
 from trajsig_ros.recognition.methods.mahalanobis import Mahalanobis
+from trajsig_ros.recognition.model_file import METHOD
 from trajsig_ros.recognition.training import TrainingSettings, train
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -48,8 +49,8 @@ def test_flat_gestures_are_told_apart_from_one_example_each(method, name):
 @pytest.mark.parametrize("classes", [[0], [0, 0, 0], [0, 1], [0, 1, 1, 0, 0, 1]], ids=str)
 def test_junk_fits_no_class_and_the_model_survives_a_file(method, classes, tmp_path):
     model = method.fit(waves(classes), np.array(classes), [2, 1])
-    write_array_file(tmp_path / "model", "model", 1, model)
-    loaded = read_array_file(tmp_path / "model", "model", 1, method)
+    FileFormat("method", METHOD).write(tmp_path / "model", model)
+    loaded = FileFormat("method", METHOD).read(tmp_path / "model")
     genuine, junk = waves([0, 6], seed=1)
     assert model.scores(genuine).shape == (max(classes) + 1,)
     assert model.scores(genuine)[0] > model.scores(junk).max() > -np.inf

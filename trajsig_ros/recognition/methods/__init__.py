@@ -1,1 +1,1 @@
-"""Classification methods; each implements `recognition.method.Method`."""
+"""Classification methods; each implements `method.Method`."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.models.dtw import Templates, match_occluded, warp
+from trajsig_ros.models.dtw import Templates, barycentre_alignment, match_occluded
 from trajsig_ros.models.mixture import fit_cluster
+from trajsig_ros.recognition.methods.method import Method
 from trajsig_ros.recognition.methods.standardising import Standardiser
 from trajsig_ros.trajectory.resampling import to_length
 
@@ -22,7 +23,7 @@ TIME_FLOOR, FEATURE_FLOOR = 0.01**2, 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class NearestWarp:
+class NearestWarp(Method):
     """`NearestWarp()` is an empty database; it needs no training, only examples to be added."""
 
     templates: Templates | None = None
@@ -87,15 +88,9 @@ class NearestWarp:
 
 def _reference(examples: Sequence[Floats], blocks: Sequence[int]) -> Floats:
     """GMR over examples warped onto their mean; unaligned, their peaks would average away."""
-    aligned = even = [to_length(example, FRAMES) for example in examples]
-    for _ in range(ALIGNING_ROUNDS):
-        mean, aligned = np.mean(aligned, axis=0), []
-        for example in even:
-            onto, rows = warp(mean, example, BAND).path.T
-            sums = np.add.reduceat(example[rows], onto.searchsorted(np.arange(FRAMES)))
-            aligned.append(sums / np.bincount(onto)[:, None])
+    aligned = barycentre_alignment([to_length(e, FRAMES) for e in examples], BAND, ALIGNING_ROUNDS)
     parts = []
-    for block in np.split(np.array(aligned), np.cumsum(blocks)[:-1], axis=2):
+    for block in np.split(aligned, np.cumsum(blocks)[:-1], axis=2):
         cluster = fit_cluster(list(block), floor=[TIME_FLOOR] + [FEATURE_FLOOR] * block.shape[2])
         parts.append(cluster.regress(np.linspace(0.0, 1.0, FRAMES)).mean)
     return np.hstack(parts)

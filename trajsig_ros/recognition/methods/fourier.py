@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints, check_shape
+from trajsig_ros.recognition.methods.method import Method
 from trajsig_ros.recognition.methods.standardising import Standardiser
 
 FREQUENCIES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Fourier:
+class Fourier(Method):
     """`references` holds each class's mean `coefficients`."""
 
     standardiser: Standardiser

@@ -9,15 +9,18 @@ import numpy as np
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.models.fisher import FisherEncoder
 from trajsig_ros.models.linear import Linear, fit_hinge, fit_least_squares
+from trajsig_ros.recognition.methods.method import Descriptions, Method
 
 COMPONENTS = 16
 PYRAMID = (1, 3)
 
 
 @dataclass(frozen=True, eq=False)
-class FisherSvm:
+class FisherSvm(Method):
     encoder: FisherEncoder
     linear: Linear
+
+    JUNK_QUANTILE = 0.5
 
     def __post_init__(self) -> None:
         check_shape("weights", self.linear.weights, None, self.encoder.size)
@@ -40,14 +43,13 @@ class FisherSvm:
         return cls(encoder, fit_least_squares(vectors, classes, np.arange(len(classes)))[0])
 
     @classmethod
-    def fit_held_out(
-        cls, descriptions: Sequence[Floats], classes: Ints, blocks: Sequence[int], groups: Ints
-    ) -> tuple["FisherSvm", Floats]:
-        """Also give each example's scores with its group left out. Class -1 is no gesture."""
-        gestures = list(compress(descriptions, classes >= 0))
-        encoder = FisherEncoder.fit(gestures, blocks, COMPONENTS, PYRAMID)
-        linear, held_out = fit_least_squares(_encode_each(encoder, descriptions), classes, groups)
-        return cls(encoder, linear), held_out
+    def fit_held_out(cls, data: Descriptions) -> tuple["FisherSvm", Ints, Floats]:
+        """One fit gives every example's scores in closed form. Background teaches scores of 0."""
+        gestures = list(compress(data.values, data.classes >= 0))
+        encoder = FisherEncoder.fit(gestures, data.blocks, COMPONENTS, PYRAMID)
+        vectors = _encode_each(encoder, data.values)
+        linear, held_out = fit_least_squares(vectors, data.classes, data.groups)
+        return cls(encoder, linear), np.arange(data.count), held_out[: data.count]
 
     def scores(self, description: Floats) -> Floats:
         return self.linear(self.encoder.encode(description[None]))[0]

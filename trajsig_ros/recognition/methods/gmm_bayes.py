@@ -9,6 +9,7 @@ import numpy as np
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.models.mixture import Mixture, fit_cluster, monomials, with_time
+from trajsig_ros.recognition.methods.method import Method
 from trajsig_ros.recognition.methods.standardising import Standardiser
 
 # A full covariance over more features than this has too many entries to learn.
@@ -64,7 +65,7 @@ class ClassMixtures:
 
 
 @dataclass(frozen=True, eq=False)
-class GmmBayes:
+class GmmBayes(Method):
     """Blocks of features are taken as independent, given the class and the time."""
 
     standardiser: Standardiser

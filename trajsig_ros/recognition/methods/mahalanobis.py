@@ -7,6 +7,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.models.pca import PrincipalComponents
+from trajsig_ros.recognition.methods.method import Method
 from trajsig_ros.recognition.methods.standardising import Standardiser
 from trajsig_ros.trajectory.resampling import to_length
 
@@ -18,7 +19,7 @@ MOST_DIRECTIONS = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Mahalanobis:
+class Mahalanobis(Method):
     """`whitening` makes the pooled covariance the identity, and the rest is in those coordinates.
 
     With D its `directions`, a class's inverse covariance is its `stiffness` times I - DᵀD.

@@ -1,0 +1,157 @@
+"""The demo: from the simulated rig's images to gestures, feedback and a report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.evaluation.report import Section, write_report
+from trajsig_ros.evaluation.results import ModelResults, stream_result
+from trajsig_ros.feedback.comparison import Comparison
+from trajsig_ros.feedback.live.quality import Quality, QualitySettings
+from trajsig_ros.feedback.reference import build_reference
+from trajsig_ros.io.atomic import atomic_write
+from trajsig_ros.io.labels import write_labels
+from trajsig_ros.io.tables import write_csv
+from trajsig_ros.plots.demo import plot_session
+from trajsig_ros.plots.feedback import plot_comparison
+from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
+from trajsig_ros.recognition.training import train
+from trajsig_ros.simulation.person import DIGITS, Person
+from trajsig_ros.simulation.rig import Rig
+from trajsig_ros.simulation.scenes import PRACTICE_RIG, performance, practice
+from trajsig_ros.tracking.detectors.detector import Images
+from trajsig_ros.tracking.drawing import annotated
+from trajsig_ros.tracking.geometry.triangulation import Triangulator
+from trajsig_ros.tracking.options import StereoSettings
+from trajsig_ros.tracking.trackers import StereoTracker
+from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.trajectory.recording import Recording, cut_gestures
+from trajsig_ros.trajectory.stage import run_stage
+from trajsig_ros.trajectory.types import Sample, Trajectory
+
+TRAINING_PEOPLE = 6
+NEWCOMER = 20
+IN_VIEW = Preprocessing(up="-y")
+# Tells a folder that the demo may overwrite from one that holds a user's files.
+MARKER = ".trajsig-demo"
+WRITTEN = """report.html overview.png digits.model eight.reference training examples demonstrations
+session.csv session.labels.csv good.csv flawed.csv"""
+
+
+@dataclass
+class Outcome:
+    """What the trackers and the recognizer gave, as nodes or as plain stages."""
+
+    session: list[Sample] = field(default_factory=list)
+    gestures: list[Gesture] = field(default_factory=list)
+    practice: list[Sample] = field(default_factory=list)
+
+
+class Demo:
+    """Trains a model and builds a reference, and keeps them with their data in `folder`."""
+
+    def __init__(self, folder: Path, digits: Sequence[str]) -> None:
+        self.folder = folder
+        self.model_file, self.reference_file = folder / "digits.model", folder / "eight.reference"
+        self.session = performance(Person(NEWCOMER), digits)
+        demonstrations, self.practice = practice(NEWCOMER, self.session.trajectory.duration + 10)
+        self._claim_folder()
+
+        training = [performance(Person(seed), DIGITS * 2) for seed in range(TRAINING_PEOPLE)]
+        for recording in training:
+            self._write_labelled(f"training/{recording.name}", recording)
+        for number, cut in enumerate(cut_gestures(training[:3])):
+            name = f"examples/{cut.segments[0].label}/{number // len(DIGITS) + 1}.csv"
+            write_csv(folder / name, cut.trajectory)
+        for number, demonstration in enumerate(demonstrations, 1):
+            write_csv(folder / f"demonstrations/{number}.csv", demonstration)
+        self.model = train(training, preprocessing=IN_VIEW)
+        self.model.save(self.model_file)
+        self.reference = build_reference(demonstrations, preprocessing=IN_VIEW)
+        self.reference.save(self.reference_file)
+
+    def run(
+        self, on_gesture: Callable[[Gesture], None], on_trial: Callable[[Comparison], None]
+    ) -> Outcome:
+        """Without ROS, and as fast as it goes."""
+        outcome = Outcome()
+        for gesture in replay(
+            Recognizer(self.model), _filmed(Rig(), self.session, outcome.session)
+        ):
+            outcome.gestures.append(gesture)
+            on_gesture(gesture)
+        for comparison in self._compared(
+            _filmed(Rig(PRACTICE_RIG), self.practice, outcome.practice)
+        ):
+            on_trial(comparison)
+        return outcome
+
+    def report(self, outcome: Outcome) -> tuple[Path, ModelResults]:
+        tracked = replace(self.session, name="session", trajectory=_whole(outcome.session))
+        self._write_labelled("session", tracked)
+        for trial in self.practice.segments:
+            cut = _whole(outcome.practice).between(trial.start - 0.2, trial.end + 0.2)
+            write_csv(self.folder / f"{trial.label}.csv", cut)
+        stream = stream_result(tracked, outcome.gestures, self.model)
+        results = ModelResults(self.model_file.name, self.model.summary(), [stream])
+        overview = self._overview(tracked, outcome.gestures)
+        with atomic_write(self.folder / "overview.png") as file:
+            overview.savefig(file, format="png", dpi=100)
+        sections = [Section("From images to gestures", self._tracking_text(tracked), [overview])]
+        for comparison in self._compared(iter(outcome.practice)):
+            advice = " ".join(f"{item.text}." for item in comparison.advice) or "Nothing to change."
+            title = f"Practising an eight: score {comparison.score:.2f}"
+            sections.append(Section(title, advice, [plot_comparison(self.reference, comparison)]))
+        path = self.folder / "report.html"
+        write_report(path, [results], "Demo on the simulated rig", sections)
+        return path, results
+
+    def _claim_folder(self) -> None:
+        taken = [self.folder / name for name in WRITTEN.split() if (self.folder / name).exists()]
+        if taken and not (self.folder / MARKER).exists():
+            raise TrajsigError(f"{taken[0]}: is in the demo's way; choose a folder with -o")
+        with atomic_write(self.folder / MARKER):
+            pass
+
+    def _write_labelled(self, name: str, recording: Recording) -> None:
+        write_csv(self.folder / f"{name}.csv", recording.trajectory)
+        write_labels(self.folder / f"{name}.labels.csv", recording.segments)
+
+    def _compared(self, samples: Iterator[Sample]) -> Iterator[Comparison]:
+        results = run_stage(Quality(self.reference, QualitySettings()), samples)
+        return (result for result in results if isinstance(result, Comparison))
+
+    def _tracking_text(self, tracked: Recording) -> str:
+        seen, truth = tracked.trajectory, self.session.trajectory
+        rows = np.abs(seen.times[:, None] - truth.times).argmin(axis=1)
+        errors = np.linalg.norm(seen.positions - truth.positions[rows], axis=2)
+        return (
+            "A simulated stereo pair filmed a red marker in the hand of a simulated person whom "
+            f"the model had never seen. It was tracked in {np.isfinite(errors).sum()} of "
+            f"{len(truth)} frames, {1000 * np.sqrt(np.nanmean(errors**2)):.1f} mm RMS off."
+        )
+
+    def _overview(self, tracked: Recording, gestures: Sequence[Gesture]) -> Figure:
+        rig, last = Rig(), self.session.segments[-1]
+        tracker = StereoTracker(StereoSettings(), *rig.cameras)
+        for frame in rig.frames(self.session.trajectory.between(last.start, last.end)):
+            tracker.step(Images(frame.stamps, frame.images))
+        return plot_session(annotated(frame.images, tracker.detector), tracked.trajectory, gestures)
+
+
+def _filmed(rig: Rig, recording: Recording, seen: list[Sample]) -> Iterator[Sample]:
+    pairs = (Images(frame.stamps, frame.images) for frame in rig.frames(recording.trajectory))
+    pixels = run_stage(StereoTracker(StereoSettings(), *rig.cameras), pairs)
+    for result in run_stage(Triangulator(*rig.cameras), pixels):
+        seen.append(result.sample)
+        yield result.sample
+
+
+def _whole(samples: list[Sample]) -> Trajectory:
+    if not samples:
+        raise TrajsigError("the demo's trackers gave no points")
+    return Trajectory.from_samples(samples)

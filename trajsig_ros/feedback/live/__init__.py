@@ -1,0 +1,1 @@
+"""Following and judging trials in a stream."""

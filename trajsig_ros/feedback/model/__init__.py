@@ -1,0 +1,1 @@
+"""How the demonstrations go and vary, and a trial laid over that."""

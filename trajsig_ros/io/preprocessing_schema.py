@@ -1,0 +1,22 @@
+"""How models and references store their preprocessing."""
+
+from trajsig_ros.io.schema import BOOL, FLOAT, TEXT, TEXTS, Record
+from trajsig_ros.io.stored import Tree
+from trajsig_ros.trajectory.preprocessing import Preprocessing
+
+PREPROCESSING = Record(
+    Preprocessing,
+    points=TEXTS,
+    origin=TEXT,
+    up=TEXT,
+    zero_is_lost=BOOL,
+    max_gap=FLOAT,
+    smoothing=TEXT,
+    smoothing_window=FLOAT,
+    channels=TEXTS,
+    use_orientations=BOOL,
+)
+
+
+def preprocessing_from_version_1(old: Tree, use_orientations: bool) -> Tree:
+    return old | {"channels": [], "use_orientations": use_orientations}

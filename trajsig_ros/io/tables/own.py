@@ -1,0 +1,87 @@
+"""This package's own CSV, which reads back exactly.
+
+What the columns' titles cannot say follows them in the header, as `frame=NAME` and `point=NAME`
+over no values. Such a note, or a `channel:NAME` column, marks a table that is read strictly.
+"""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.tables.cells import as_text, from_text
+from trajsig_ros.io.tables.formats import Column, Layout, PointColumns, TableFormat, find_layout
+from trajsig_ros.trajectory.types import DEFAULT_POINT, Trajectory
+
+OWN = TableFormat("trajectory table", time="t", position=(), per_second=1.0)
+_NOTE = re.compile(r"(frame|point)=(.*)", re.IGNORECASE | re.DOTALL)
+_CHANNEL = re.compile(r"channel:(.*)", re.IGNORECASE | re.DOTALL)
+_PART = re.compile(r"(?:(.*)_)?(q?[xyz]|qw|confidence)", re.IGNORECASE | re.DOTALL)
+
+
+def own_table(trajectory: Trajectory) -> tuple[list[str], Floats]:
+    """The header and the rows."""
+    names, values, axes = trajectory.names, trajectory.positions, ["x", "y", "z"]
+    values = np.where(np.isfinite(values).all(axis=2, keepdims=True), values, np.nan)
+    if trajectory.orientations is not None:
+        values = np.concatenate([values, trajectory.orientations], axis=2)
+        axes += ["qx", "qy", "qz", "qw"]
+    prefixes = [f"{name}_" for name in names] if len(names) != 1 else [""]
+    titles = ["t", *(prefix + axis for prefix in prefixes for axis in axes)]
+    columns = [trajectory.times, values.reshape(len(values), len(titles) - 1)]
+    plain = _reads_as(titles, names)
+    if trajectory.confidences is not None:
+        titles += [f"{prefix}confidence" for prefix in prefixes]
+        columns.append(trajectory.confidences)
+    if trajectory.channels is not None:
+        titles += [f"channel:{name}" for name in trajectory.channel_names]
+        columns.append(trajectory.channels)
+    if len(names) == 1 and names != (DEFAULT_POINT,):
+        titles.append(f"point={names[0]}")
+    if trajectory.frame or (not own_layout(titles) and (len(columns) > 2 or not plain)):
+        titles.append(f"frame={trajectory.frame}")
+    layout = own_layout([as_text(title) for title in titles])
+    if layout and (*layout.points, *layout.channels) != (*names, *trajectory.channel_names):
+        raise TrajsigError(
+            "the names repeat, or begin with frame=, point= or channel:; rename them"
+        )
+    return titles, np.column_stack(columns)
+
+
+def own_layout(cells: list[str]) -> Layout | None:
+    """The layout, if these are the titles of a table that is marked as this package's."""
+    titles = list(map(from_text, cells))
+    notes = {match[1].lower(): match[2] for match in map(_NOTE.fullmatch, titles) if match}
+    channels = {
+        match[1]: Column(index)
+        for index, match in enumerate(map(_CHANNEL.fullmatch, titles))
+        if match
+    }
+    times = [index for index, title in enumerate(titles) if title.strip().lower() == "t"]
+    if len(times) != 1 or not (notes or channels):
+        return None
+    points: dict[str, PointColumns] = defaultdict(PointColumns)
+    for index, title in enumerate(titles):
+        part = _PART.fullmatch(title.rstrip())
+        if not part or _NOTE.match(title) or _CHANNEL.match(title):
+            continue
+        point = points[notes.get("point", DEFAULT_POINT) if part[1] is None else part[1]]
+        if (axis := part[2].lower()) == "confidence":
+            point.confidence = Column(index)
+        else:
+            (point.rotation if axis[0] == "q" else point.position)[axis[-1]] = Column(index)
+    if not (points or channels) or any(len(point.position) != 3 for point in points.values()):
+        return None
+    frame = notes.get("frame", "")
+    return Layout(OWN, Column(times[0]), dict(points), None, len(titles), [], channels, frame)
+
+
+def _reads_as(titles: list[str], names: tuple[str, ...]) -> bool:
+    """Whether the reader of tables in general finds just these points."""
+    try:
+        layout = find_layout([[as_text(title) for title in titles]], [])
+    except TrajsigError:
+        return False
+    return layout is not None and tuple(layout.points) == names

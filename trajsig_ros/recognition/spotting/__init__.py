@@ -1,0 +1,1 @@
+"""Finding where gestures are in a stream."""

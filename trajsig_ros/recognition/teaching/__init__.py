@@ -1,0 +1,1 @@
+"""Learning gestures from a running stream."""

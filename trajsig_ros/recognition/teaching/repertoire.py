@@ -1,0 +1,106 @@
+"""All that a running recognizer knows: a model from a file, and one taught since."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.recognition.recognizer import Gesture, Guess, Recognizer, RecognizerSettings
+from trajsig_ros.trajectory.history import History
+from trajsig_ros.trajectory.types import Sample
+
+# A recognizer that takes over is first shown this much of the stream (s, samples).
+CATCH_UP_SECONDS = 5.0
+CATCH_UP_SAMPLES = 5000
+
+
+class Repertoire:
+    """A stage. Teaching never costs a loaded model its gestures: the two run side by side, and
+    the taught one has the labels that both know."""
+
+    def __init__(self, settings: RecognizerSettings) -> None:
+        self.loaded: Recognizer | None = None
+        self.taught: Recognizer | None = None
+        self._settings = settings
+        self._withdrawn: set[str] = set()
+        self._active: list[Recognizer] = []
+        self._recent = History(CATCH_UP_SECONDS, CATCH_UP_SAMPLES)
+        self._last: tuple[Recognizer, Gesture] | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted(_labels(self.loaded) | self._taught_labels())
+
+    @property
+    def guess(self) -> Guess | None:
+        guesses = [recognizer.guess for recognizer in self._active if recognizer.guess]
+        return max(guesses, key=lambda guess: guess.confidence, default=None)
+
+    @property
+    def lost(self) -> list[str]:
+        return sorted({name for recognizer in self._active for name in recognizer.lost})
+
+    def configure(self, settings: RecognizerSettings) -> None:
+        self._settings = settings
+        self.use(self.loaded, self.taught)
+
+    def withdraw(self, label: str) -> None:
+        """Silence a taught gesture at once, ahead of the retraining that removes it."""
+        self._withdrawn.add(label)
+        self.use(self.loaded, self.taught)
+
+    def use(self, loaded: Recognizer | None, taught: Recognizer | None) -> None:
+        """Swap recognizers without losing a gesture that is under way."""
+        if taught is not self.taught:
+            self._withdrawn = set()
+        self.loaded, self.taught = loaded, taught
+        before, self._active = self._active, []
+        for recognizer, taken in ((taught, self._withdrawn), (loaded, self._taught_labels())):
+            if recognizer is None or _labels(recognizer) <= taken:
+                continue
+            recognizer.settings = replace(
+                self._settings, disabled=(*self._settings.disabled, *taken)
+            )
+            if recognizer not in before:
+                self._catch_up(recognizer)
+            self._active.append(recognizer)
+
+    def step(self, sample: Sample, /) -> list[Gesture]:
+        self._recent.add(sample)
+        return self._ask(lambda recognizer: recognizer.step(sample))
+
+    def advance(self, now: float, /) -> list[Gesture]:
+        if now - self._recent.newest > CATCH_UP_SECONDS:
+            self._recent.clear()
+        return self._ask(lambda recognizer: recognizer.advance(now))
+
+    def finish(self) -> list[Gesture]:
+        self._recent.clear()
+        return self._ask(lambda recognizer: recognizer.finish())
+
+    def _taught_labels(self) -> set[str]:
+        return _labels(self.taught) - self._withdrawn
+
+    def _catch_up(self, recognizer: Recognizer) -> None:
+        recognizer.finish()
+        # Input that does not suit the model is reported at the next step.
+        with suppress(TrajsigError):
+            for sample in self._recent.trajectory().samples():
+                recognizer.step(sample)
+
+    def _ask(self, question: Callable[[Recognizer], list[Gesture]]) -> list[Gesture]:
+        """One event a motion, also when two recognizers claim it."""
+        events = []
+        for recognizer in self._active:
+            for event in question(recognizer):
+                source, last = self._last or (recognizer, event)
+                shared = min(event.end, last.end) - max(event.start, last.start)
+                shorter = min(event.end - event.start, last.end - last.start)
+                if source is recognizer or shared < shorter / 2:
+                    self._last = recognizer, event
+                    events.append(event)
+        return events
+
+
+def _labels(recognizer: Recognizer | None) -> set[str]:
+    return set(recognizer.model.labels) if recognizer else set()

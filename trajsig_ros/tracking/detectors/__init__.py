@@ -1,0 +1,1 @@
+"""Finding named points in images."""

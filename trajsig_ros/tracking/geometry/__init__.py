@@ -1,0 +1,1 @@
+"""Calibrated cameras, and from pixels to points in space."""

@@ -1,0 +1,1 @@
+"""Running the trackers over camera bags and videos."""
