@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 Config = Mapping[str, Mapping[str, Any]]
 Parameters = dict[str, dict[str, Any]]
-# Beside the nodes' sections, a configuration has this one for `TableSettings`.
-TABLES = "tables"
+# Beside the nodes' sections, a configuration has these for how to read tables and videos.
+TABLES, VIDEOS = "tables", "videos"
 
 
 def open_samples(

@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = config_from(arguments)
     reference = reference_from([arguments.reference], arguments, config)
-    config = config_from(arguments, reference.preprocessing.channels)
+    config = config_from(arguments, reference.preprocessing)
     status = count = 0
     # A bad trial is reported and the rest go on.
     for path in (path for name in arguments.trials for path in _files(name)):

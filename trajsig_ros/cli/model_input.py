@@ -36,7 +36,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, inputs: str) -> None:
 def load_model(arguments: argparse.Namespace) -> tuple[GestureModel, RecognizerSettings, Config]:
     """Options override the configuration file, and the choices that the model remembers."""
     model = GestureModel.load(arguments.model)
-    config = config_from(arguments, model.preprocessing.channels)
+    config = config_from(arguments, model.preprocessing)
     settings = settings_from(RecognizerSettings, arguments, config, "recognizer")
     return model.reading(arguments.topics, arguments.points, arguments.origin), settings, config
 

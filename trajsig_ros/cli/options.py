@@ -4,12 +4,15 @@ Preprocessing loads numba, which commands that only read files can do without.
 """
 
 import argparse
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from trajsig_ros.io.config import Config, node_section, read_config
-from trajsig_ros.pipeline import TABLES
+from trajsig_ros.pipeline import TABLES, VIDEOS
 from trajsig_ros.settings import SomeSettings
+
+if TYPE_CHECKING:
+    from trajsig_ros.trajectory.preprocessing import Preprocessing
 
 
 def name_list(text: str) -> tuple[str, ...]:
@@ -32,6 +35,9 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         type=name_list,
         metavar="A,B",
         help="scalar channels to use; in a table, the titles of their columns (default: gripper)",
+    )
+    group.add_argument(
+        "--landmarks", choices=("hands", "body"), help="what to track in videos and camera bags"
     )
     group.add_argument(
         "--origin",
@@ -67,11 +73,13 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="YAML", help="the nodes' settings, to act as they do")
 
 
-def config_from(arguments: argparse.Namespace, channels: Sequence[str] = ()) -> Config:
-    """The nodes' settings, and how to read tables. `channels` are those that a file remembers."""
+def config_from(arguments: argparse.Namespace, remembered: "Preprocessing | None" = None) -> Config:
+    """The nodes' settings, and how to read files: by the options, or else as `remembered`."""
     config = read_config(arguments.config) if arguments.config else {}
-    if channels := arguments.channels or channels:
+    if channels := arguments.channels or (remembered and remembered.channels):
         config[TABLES] = {"channels": list(channels)}
+    if landmarks := arguments.landmarks or (remembered and remembered.landmarks):
+        config[VIDEOS] = {"landmarks": landmarks}
     return config
 
 

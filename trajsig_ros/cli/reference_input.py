@@ -65,7 +65,7 @@ def reference_from(
     remembered = asdict(first.settings) | asdict(first.preprocessing) if first else {}
     settings = settings_from(ReferenceSettings, arguments, config, "quality", remembered)
     preprocessing = settings_from(Preprocessing, arguments, config, "quality", remembered)
-    config = config_from(arguments, preprocessing.channels)
+    config = config_from(arguments, preprocessing)
     topics = tuple(arguments.topics or (first.topics if first else ()))
     if (
         first

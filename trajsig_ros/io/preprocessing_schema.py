@@ -15,8 +15,9 @@ PREPROCESSING = Record(
     smoothing_window=FLOAT,
     channels=TEXTS,
     use_orientations=BOOL,
+    landmarks=TEXT,
 )
 
 
 def preprocessing_from_version_1(old: Tree, use_orientations: bool) -> Tree:
-    return old | {"channels": [], "use_orientations": use_orientations}
+    return old | {"channels": [], "use_orientations": use_orientations, "landmarks": ""}

@@ -15,6 +15,7 @@ from trajsig_ros.trajectory.types import Sample, Trajectory, point_columns
 
 FIXED_FRAME = "frame"
 UP_AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+LANDMARKS = ("hands", "body")
 ALL_CHANNELS = ("all",)
 
 Raw = TypeVar("Raw", Sample, Trajectory)
@@ -39,6 +40,9 @@ class Preprocessing(Settings):
     smoothing_window: float = setting(0.1, "Span of the smoother (s).", low=0.0, high=5.0)
     channels: tuple[str, ...] = setting(ALL_CHANNELS, "Scalar channels to use; empty for none.")
     use_orientations: bool = setting(True, "Use the points' orientations, where there are any.")
+    landmarks: str = setting(
+        "", "What is tracked in videos and camera bags: hands or body.", choices=("", *LANDMARKS)
+    )
 
     @property
     def origin_point(self) -> str:
