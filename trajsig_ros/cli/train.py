@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     protect_inputs([arguments.output], [*set(arguments.data) - set(stored), arguments.config])
     first = next(iter(stored.values()), None)
     remembered = asdict(first.settings) | asdict(first.preprocessing) if first else {}
-    config = config_from(arguments, first and first.preprocessing)
+    config = config_from(arguments, first.preprocessing if first else None)
     settings = settings_from(TrainingSettings, arguments, config, "recognizer", remembered)
     preprocessing = settings_from(Preprocessing, arguments, config, "recognizer", remembered)
     topics = arguments.topics or (first.topics if first else ())
