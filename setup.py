@@ -13,8 +13,14 @@ DATA_FOLDERS = {"trajsig_ros.definitions": "msg", "trajsig_ros.presets": "config
 
 def requirements(name: str) -> list[str]:
     lines = (HERE / "requirements" / f"{name}.txt").read_text().splitlines()
-    return [line for line in lines if not line.startswith("#")]
+    return [line for line in lines if line and not line.startswith("#")]
 
+
+EXTRAS = {
+    path.stem.removeprefix("extra-"): requirements(path.stem)
+    for path in sorted(HERE.glob("requirements/extra-*.txt"))
+}
+ALL = [line for lines in EXTRAS.values() for line in lines]
 
 setup(
     name="trajsig_ros",
@@ -27,9 +33,10 @@ setup(
     package_data={"": ["py.typed", "*.html", "*.msg", "*.xml", "*.yaml"]},
     install_requires=requirements("library"),
     extras_require={
-        "dask": ["distributed"],
-        "test": requirements("test"),
-        "benchmark": ["aeon", "tslearn", *requirements("test")],
+        **EXTRAS,
+        "all": ALL,
+        "test": [*ALL, *requirements("test")],
+        "benchmark": ["aeon", "tslearn", *ALL, *requirements("test")],
     },
     entry_points={"console_scripts": ["trajsig = trajsig_ros.cli.main:main"]},
 )

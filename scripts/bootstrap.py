@@ -81,12 +81,13 @@ def install(venv, wheels, system_packages, constraints):
     python = venv / "bin/python"
     pip = (python, "-m", "pip", "install", "-qq", "--no-compile", "--disable-pip-version-check")
     run(BASE_PYTHON, "-m", "venv", *["--system-site-packages"] * system_packages, venv)
-    names = ["library", "test", "lint", *["ros-wheels"] * wheels]
+    extras = [path.stem for path in sorted(REQUIREMENTS.glob("extra-*.txt"))]
+    names = ["library", *extras, "test", "lint", *["ros-wheels"] * wheels]
     wanted = [
         line
         for name in names
         for line in (REQUIREMENTS / f"{name}.txt").read_text().splitlines()
-        if not line.startswith("#")
+        if line and not line.startswith("#")
     ]
     if system_packages and has_module("cv2"):
         # A second OpenCV would break the system's cv_bridge.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.extras import require_extra
 from trajsig_ros.io.progress import progress
 
 Task = TypeVar("Task")
@@ -51,10 +52,9 @@ def _on_cores(
 def _on_cluster(
     address: str, function: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Result]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise TrajsigError("--scheduler needs Dask: pip install 'trajsig_ros[dask]'") from error
+    require_extra("dask", "distributed", "--scheduler")
+    from distributed import Client, KilledWorker
+
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
