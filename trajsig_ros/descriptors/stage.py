@@ -63,6 +63,7 @@ class Describer:
         self.preprocessing = preprocessing or Preprocessing()
         self.order: StampOrder[Sample] = StampOrder()
         self._motion: _Motion | None = None
+        self._choose = self.preprocessing.stream()
 
     @property
     def smoothing_lag(self) -> float:
@@ -81,7 +82,7 @@ class Describer:
         restarted, admitted = self.order.admit(sample.stamp, sample)
         results = self._end() if restarted else []
         for one in admitted:
-            chosen = self.preprocessing.choose(one)
+            chosen = self._choose(one)
             names, seen = chosen.names, is_tracked(chosen.positions)
             results += self.advance(one.stamp)
             if self._motion and not self._motion.takes(names, one.frame, seen):

@@ -16,8 +16,12 @@ PREPROCESSING = Record(
     channels=TEXTS,
     use_orientations=BOOL,
     landmarks=TEXT,
+    forward=TEXT,
 )
 
 
 def preprocessing_from_version_1(old: Tree, use_orientations: bool) -> Tree:
-    return old | {"channels": [], "use_orientations": use_orientations, "landmarks": ""}
+    """Forward went with up: as for robots, optical frames, and a person who faces a Kinect."""
+    forward = {"+z": "+x", "-z": "+x", "+y": "-z"}.get(old["up"], "+z")
+    new = {"channels": [], "use_orientations": use_orientations, "landmarks": ""}
+    return old | new | {"forward": forward}

@@ -32,7 +32,7 @@ class RestCutter:
 
     def __init__(self, preprocessing: Preprocessing, radius: float, first: Sample) -> None:
         self.preprocessing, self.radius, self.frame = preprocessing, radius, first.frame
-        self.history = History()
+        self.history, self._choose = History(), preprocessing.stream()
         self.moved = self.seen = self._settled = self._measured = first.stamp
         self._recent = History(GAIN_SPAN)
         self._start_parts(part_values(preprocessing.choose(first)))
@@ -59,7 +59,7 @@ class RestCutter:
 
     def step(self, sample: Sample) -> bool:
         """Whether something has just moved. If so, `onset` is when it set off."""
-        chosen = self.preprocessing.choose(sample)
+        chosen = self._choose(sample)
         self.history.add(sample)
         parts, self._points = part_values(chosen), len(chosen.names)
         if parts.shape != self._parts.shape:

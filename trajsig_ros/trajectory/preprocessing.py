@@ -1,5 +1,6 @@
 """From raw samples to the clean, smooth motion that models and references work on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -10,11 +11,13 @@ from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.cleaning import clean
+from trajsig_ros.trajectory.directions import AXES, HIP, find_forward, find_up, has_body
+from trajsig_ros.trajectory.losses import ZeroJumps, with_losses_marked
 from trajsig_ros.trajectory.smoothing import SMOOTHERS, smooth_trajectory
 from trajsig_ros.trajectory.types import Sample, Trajectory, point_columns
 
 FIXED_FRAME = "frame"
-UP_AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+UP_AXES, AUTO = AXES, "auto"
 LANDMARKS = ("hands", "body")
 ALL_CHANNELS = ("all",)
 
@@ -31,8 +34,12 @@ class Preprocessing(Settings):
         "Point that positions are relative to, or 'frame' if the frame is fixed to the body or "
         "workcell. If empty, where the person stands does not matter.",
     )
-    up: str = setting("+z", "The vertical axis of the input's frame.", choices=UP_AXES)
-    zero_is_lost: bool = setting(False, "The source sends (0, 0, 0) for a point it has lost.")
+    up: str = setting(
+        AUTO,
+        "The vertical axis; auto goes by the frame's name or by a body.",
+        choices=(AUTO, *AXES),
+    )
+    zero_is_lost: bool = setting(False, "Every (0, 0, 0) is a lost point, also without a jump.")
     max_gap: float = setting(
         0.5, "Longest gap that is bridged (s); a longer one ends the motion.", low=0.0, high=10.0
     )
@@ -43,19 +50,43 @@ class Preprocessing(Settings):
     landmarks: str = setting(
         "", "What is tracked in videos and camera bags: hands or body.", choices=("", *LANDMARKS)
     )
+    forward: str = setting(
+        AUTO,
+        "The axis that the person faces; auto goes by shoulders or the frame. Empty: unknown.",
+        choices=(AUTO, "", *AXES),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.forward in AXES and self.forward[1:] == self.up[1:]:
+            raise TrajsigError(f"forward {self.forward} cannot lie along up {self.up}")
+
+    @property
+    def up_is_known(self) -> bool:
+        """Where nothing tells, `for_input` takes +z for drawing, and leaves `forward` empty."""
+        return self.up != AUTO and (self.up, self.forward) != ("+z", "")
 
     @property
     def origin_point(self) -> str:
         return "" if self.origin == FIXED_FRAME else self.origin
 
     def for_input(self, raw: Sample | Trajectory) -> "Preprocessing":
-        """These settings with `points` and `channels` spelled out. `raw` must name them all."""
+        """These settings with points, channels and directions spelled out, from `raw`."""
+        up, forward = find_up(raw) if self.up == AUTO else self.up, self.forward
+        if forward == AUTO:
+            forward = find_forward(raw, up) if up else ""
         spelled = replace(self, points=self._points_of(raw), channels=self._channels_of(raw))
+        spelled = replace(spelled, up=up or "+z", forward=forward)
         point_columns(raw.names, spelled.used_points)
         if missing := [name for name in spelled.channels if name not in raw.channel_names]:
             known = ", ".join(raw.channel_names) or "none"
             raise TrajsigError(f"no channel named {', '.join(missing)}; the input has {known}")
         return spelled
+
+    def for_learning(self, raw: Trajectory) -> "Preprocessing":
+        """`for_input`, for a model or a reference: a whole body is taken relative to its hips."""
+        body = has_body(raw.names) and (not self.points or self.landmarks == "body")
+        return (replace(self, origin=HIP) if body and not self.origin else self).for_input(raw)
 
     @property
     def used_points(self) -> tuple[str, ...]:
@@ -65,15 +96,26 @@ class Preprocessing(Settings):
     def used(self, raw: Trajectory) -> Trajectory:
         """A recording as it was given, less what these spelled-out settings never look at."""
         as_given = replace(self, points=self.used_points, origin="", zero_is_lost=False)
-        return as_given.choose(raw)
+        return as_given._chosen(raw, raw.positions)
 
     def choose(self, raw: Raw) -> Raw:
         """The chosen points relative to the origin, and channels, with their gaps and noise.
 
-        One that `raw` does not name is missing, so long as it names another.
+        One that `raw` does not name is missing, so long as it names another. So is a point
+        that jumps to zero or freezes, as far as a whole trajectory shows; for samples see `stream`.
         """
+        if isinstance(raw, Sample):
+            return self._chosen(raw, raw.positions)
+        return self._chosen(raw, with_losses_marked(raw.times, raw.positions))
+
+    def stream(self) -> Callable[[Sample], Sample]:
+        """`choose` for the samples of one stream, which also knows a jump to zero."""
+        zeros = ZeroJumps()
+        return lambda sample: self._chosen(sample, zeros.step(sample.positions))
+
+    def _chosen(self, raw: Raw, positions: Floats) -> Raw:
         points, channels = self._points_of(raw), self._channels_of(raw)
-        columns, positions = _point_places(raw.names, points, self.origin_point), raw.positions
+        columns = _point_places(raw.names, points, self.origin_point)
         if self.zero_is_lost:
             positions = np.where((positions == 0).all(axis=-1, keepdims=True), np.nan, positions)
         chosen = _taken(positions, columns, -2)
