@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 from trajsig_ros.cli.main import main
+from trajsig_ros.cli.overwriting import protect_outputs, protect_recordings
+from trajsig_ros.errors import TrajsigError
+from trajsig_ros.feedback.reference import build_reference
 from trajsig_ros.io.bags.writer import BagWriter, header
+from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.trajectory.types import Trajectory
@@ -73,3 +77,53 @@ def test_a_report_among_the_recordings_is_not_taken_for_data(capsys):
         summary = json.loads(capsys.readouterr().out.splitlines()[-1])
         assert (summary["recordings"], summary["failed"]) == (2, 0)
     assert Path("data/report/events.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert bag -o my.model",
+        "convert bag -o left.yaml",
+        "convert bag -o data/a.labels.csv",
+        "convert bag -o data/a.csv",
+        "describe bag -o data/a.csv",
+    ],
+)
+def test_a_file_of_another_kind_or_its_labels_go_only_by_force(command, capsys):
+    before = contents()
+    assert main(command.split()) == 1
+    assert "--force" in capsys.readouterr().err
+    assert contents() == before
+    assert main([*command.split(), "--force"]) == 0
+
+
+def test_labels_stay_only_with_their_own_recording():
+    assert main(["convert", "data/a.csv", "-o", "out.csv"]) == 0
+    Path("out.labels.csv").write_text(corrected := "start,end,label\n0,1,arc\n")
+    assert main(["convert", "data/a.csv", "-o", "out.csv"]) == 0
+    assert Path("out.labels.csv").read_text() == corrected
+    assert main(["convert", "bag", "-o", "out.csv", "--force"]) == 0
+    assert not Path("out.labels.csv").exists()
+
+
+@pytest.mark.parametrize("descriptor", ["signature", "lrfb"])
+def test_a_description_and_its_picture_are_replaced(descriptor):
+    command = f"describe data/a.csv -o out.csv --plot out.svg --descriptor {descriptor}"
+    assert main(command.split()) == 0
+    protect_outputs({"descriptor table": "out.csv", "picture": "out.svg"}, [])
+
+
+def test_an_expanded_pattern_does_not_cost_the_first_recording():
+    takes = [shutil.copy("data/a.csv", f"take{number}.csv") for number in range(3)]
+    with pytest.raises(TrajsigError, match="one more of the recordings"):
+        protect_outputs({"trajectory table": takes[0]}, takes[1:])
+
+
+def test_the_only_copy_of_a_demonstration_is_kept():
+    arc = read_trajectory("data/a.csv")
+    reference = build_reference([arc, arc], names=["data/a.csv", "demonstration 2"])
+    reference.save("task.reference")
+    protect_recordings("task.reference", reference.demonstrations[1:], [])
+    protect_recordings("task.reference", [], [], force=True)
+    with pytest.raises(TrajsigError, match=r"only copy of 1 .* demonstration 2"):
+        protect_recordings("task.reference", reference.demonstrations[:1], ["data/a.csv"])

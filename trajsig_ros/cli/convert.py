@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,12 +11,13 @@ import numpy as np
 from trajsig_ros.cli.label_options import add_label_options, label_source
 from trajsig_ros.cli.options import add_config_option, add_input_options, config_from, given
 from trajsig_ros.cli.output import emit
-from trajsig_ros.cli.overwriting import protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_outputs
 from trajsig_ros.errors import TrajsigError, error_context
-from trajsig_ros.io.inputs import opened_once
-from trajsig_ros.io.labels import find_labels, label_file_of, write_labels
+from trajsig_ros.io.inputs import opened_once, read_trajectory
+from trajsig_ros.io.labels import find_labels, label_file_of, read_labels, write_labels
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.trajectory.recording import Segment
 from trajsig_ros.trajectory.types import DEFAULT_POINT, Trajectory
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="OUT.csv", help="file to write"
     )
     parser.add_argument("--orientations", action="store_true", help="add qx, qy, qz, qw columns")
+    add_force_option(parser)
     add_config_option(parser)
     add_input_options(parser)
     add_label_options(parser)
@@ -34,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.input, arguments.output
-    protect_inputs([output], [source, arguments.config])
+    protect_outputs({"trajectory table": output}, [source, arguments.config], arguments.force)
     config = config_from(arguments)
     with error_context(source), opened_once(source):
         whole = open_trajectory(source, arguments.topics or (), config)
@@ -42,8 +45,14 @@ def run(arguments: argparse.Namespace) -> int:
         # Any lone point stands for any other, so its name alone is not worth a longer header.
         plain = len(trajectory.names) == 1 and not trajectory.frame
         written = replace(trajectory, names=(DEFAULT_POINT,)) if plain else trajectory
+        segments = _segments(arguments, whole)
+        stale = _stale_labels(arguments, whole, segments)
         write_csv(output, written, arguments.orientations)
-        labels = _write_labels(arguments, whole)
+    if stale:
+        stale.unlink()
+    labels = None
+    if segments is not None and not label_file_of(output):
+        write_labels(labels := str(output.with_suffix(".labels.csv")), segments)
     missing = int((~np.isfinite(trajectory.positions).all(axis=2)).sum())
     notes = [
         f"{len(trajectory)} samples of {', '.join(trajectory.names + trajectory.channel_names)}"
@@ -72,18 +81,46 @@ def _chosen(whole: Trajectory, arguments: argparse.Namespace) -> Trajectory:
     return Preprocessing.from_mapping(given(arguments)).for_input(whole).choose(whole)
 
 
-def _write_labels(arguments: argparse.Namespace, whole: Trajectory) -> str | None:
-    """The labels go along, unless the output already has a label file."""
-    target = arguments.output.with_suffix(".labels.csv")
-    if target.exists():
-        return None
+def _segments(arguments: argparse.Namespace, whole: Trajectory) -> tuple[Segment, ...] | None:
+    source = arguments.input
     try:
-        source = arguments.input
         labels = find_labels(source, label_file_of(source), label_source(arguments))
-        if labels is None:
-            return None
-        write_labels(target, labels.placed(whole))
+        return labels.placed(whole) if labels else None
     except TrajsigError as error:
         logger.warning("the labels were not converted: %s", error)
         return None
-    return str(target)
+
+
+def _stale_labels(
+    arguments: argparse.Namespace, whole: Trajectory, segments: tuple[Segment, ...] | None
+) -> Path | None:
+    """The label file beside the output, if it is another recording's and may go."""
+    output = arguments.output
+    found = label_file_of(output) if output.parent.is_dir() else None
+    if not found or found == label_file_of(arguments.input):
+        return None
+    with suppress(TrajsigError):
+        if read_labels(found) == segments:
+            return None
+    if arguments.force:
+        return found
+    with suppress(TrajsigError):
+        # Labels that were written or corrected for an earlier conversion of this recording stay.
+        if _holds(read_trajectory(output), whole):
+            if segments is not None:
+                logger.warning("%s: kept, though the input's labels differ; see --force", found)
+            return None
+    raise TrajsigError(
+        f"{found} holds another recording's labels; choose another name, or drop them with --force"
+    )
+
+
+def _holds(earlier: Trajectory, whole: Trajectory) -> bool:
+    """Whether `earlier` is some of the points and channels of `whole`."""
+    if not np.array_equal(earlier.times, whole.times):
+        return False
+    pairs = [(earlier.positions, whole.positions), (earlier.channels, whole.channels)]
+    return all(
+        old is None or (new is not None and np.isin(old[np.isfinite(old)], new).all())
+        for old, new in pairs
+    )

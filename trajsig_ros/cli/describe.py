@@ -16,7 +16,7 @@ from trajsig_ros.cli.options import (
     given,
 )
 from trajsig_ros.cli.output import emit
-from trajsig_ros.cli.overwriting import protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_outputs
 from trajsig_ros.descriptors.lrfb import LRFB_COLUMNS, local_frames, lrfb
 from trajsig_ros.descriptors.signature import (
     ESTIMATORS,
@@ -73,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--view-invariant", action="store_true", help="LRFb's velocity in the local frame"
     )
+    add_force_option(parser)
     add_config_option(parser)
     add_input_options(parser)
     add_preprocessing_options(parser)
@@ -80,7 +81,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.input, arguments.output
-    protect_inputs([output, arguments.plot], [source, arguments.config])
+    outputs = {"descriptor table": output, "picture": arguments.plot}
+    protect_outputs(outputs, [source, arguments.config], arguments.force)
     is_signature = arguments.descriptor == "signature"
     unsmoothed = is_signature and arguments.smoothing_window is None
     defaults = {"smoothing": "none"} if unsmoothed else {}

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.atomic import atomic_write
 from trajsig_ros.io.schema import Codec
@@ -94,6 +95,21 @@ def stored_kind(path: str | Path) -> str | None:
             return str(_header(archive)["kind"])
     except Exception:
         return None
+
+
+def stored_recordings(path: str | Path) -> list[tuple[str, Floats]]:
+    """The name and the times of each recording in a model or a reference, without building it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            content = _header(archive)["content"]
+            held = content.get("demonstrations") or content.get("examples") or []
+            if isinstance(held, list):
+                return [(each["name"], _array(archive, each["times"])) for each in held]
+            times = _array(archive, held["samples"]["times"])
+            parts = np.split(times, _array(archive, held["offsets"])[1:-1])
+            return list(zip((each["name"] for each in held["recordings"]), parts, strict=False))
+    except Exception:
+        return []
 
 
 def _mapped(tree: Any, name: str, change: Callable[[str, Any], Any]) -> Any:

@@ -4,6 +4,7 @@ What the columns' titles cannot say follows them in the header, as `frame=NAME` 
 over no values. Such a note, or a `channel:NAME` column, marks a table that is read strictly.
 """
 
+import csv
 import re
 from collections import defaultdict
 
@@ -76,6 +77,14 @@ def own_layout(cells: list[str]) -> Layout | None:
         return None
     frame = notes.get("frame", "")
     return Layout(OWN, Column(times[0]), dict(points), None, len(titles), [], channels, frame)
+
+
+def is_own_header(line: str) -> bool:
+    """Whether `write_csv` could have written this first line."""
+    text = re.sub("[\r\0]", "", line[:100_000]) or " "
+    first, *titles = map(from_text, next(csv.reader([text])))
+    known = (_NOTE.match(t) or _CHANNEL.match(t) or _PART.fullmatch(t) for t in titles)
+    return first == "t" and bool(titles) and all(known)
 
 
 def _reads_as(titles: list[str], names: tuple[str, ...]) -> bool:
