@@ -12,7 +12,8 @@ from timing import data_folder
 from trajsig_ros.tracking.detectors.detector import Images
 from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
-from trajsig_ros.tracking.recordings.playback import track_videos
+from trajsig_ros.tracking.recordings.tally import Tally
+from trajsig_ros.tracking.recordings.videos import track_videos
 from trajsig_ros.tracking.trackers import RgbdTracker
 from trajsig_ros.trajectory.stage import run_stage
 
@@ -55,9 +56,9 @@ def hand(folder):
         settings = StereoSettings(
             colors=("skin",), calibration=(str(file),), calibration_scale=0.01
         )
-        results = list(track_videos(*sorted(folder.glob("media/*.mp4")), settings))
-    points = np.array([result.sample.positions[0] for result in results])
-    return 100 * points, np.array([result.errors[0] for result in results])
+        tally = Tally()
+        samples = list(track_videos(sorted(folder.glob("media/*.mp4")), settings, tally))
+    return 100 * np.array([sample.positions[0] for sample in samples]), np.array(tally.errors)
 
 
 def main():

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.config import node_kind
+from trajsig_ros.io.datasets import NoLandmarksError
 from trajsig_ros.io.inputs import collect, order_checked, read_trajectory, stream_samples
 from trajsig_ros.io.messages import point_name
-from trajsig_ros.io.paths import is_bag
+from trajsig_ros.io.paths import is_bag, is_video
 from trajsig_ros.io.tables.reader import TableSettings
 from trajsig_ros.tracking.recordings import sources
-from trajsig_ros.tracking.recordings.sources import CAMERAS, POSES, SKELETON, STEREO
+from trajsig_ros.tracking.recordings.sources import CAMERAS, MONO, POSES, SKELETON, STEREO
+from trajsig_ros.tracking.recordings.tally import Tally
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 Config = Mapping[str, Mapping[str, Any]]
 Parameters = dict[str, dict[str, Any]]
 # Beside the nodes' sections, a configuration has these for how to read tables and videos.
+# What is under VIDEOS overrides the parameters of whichever tracker runs.
 TABLES, VIDEOS = "tables", "videos"
 
 
@@ -31,25 +34,28 @@ def open_samples(
     path: str | Path, topics: Sequence[str] = (), config: Config | None = None
 ) -> Iterator[Sample]:
     """The samples that the live trackers of `config` would publish for this recording."""
+    if is_video(path):
+        with error_context(path):
+            yield from track_videos([Path(path)], config, Tally())
+        return
     if not (Path(path).exists() and is_bag(Path(path))):
         yield from stream_samples(path, topics, table_settings(config))
         return
     from trajsig_ros.io.bags.reader import Bag
 
-    parameters = tracker_parameters(config)
     with error_context(path), Bag(path) as bag:
-        kinds = sources.trackers_for(bag, topics, list(parameters))
-        if POSES in kinds:
-            yield from order_checked(path, _recorded_points(bag, topics, parameters.get(POSES, {})))
+        parameters = trackers_for(bag, topics, config)
+        if POSES in parameters:
+            yield from order_checked(path, _recorded_points(bag, topics, parameters[POSES]))
         else:
-            yield from track(bag, topics, {kind: parameters.get(kind, {}) for kind in kinds})
+            yield from track(bag, topics, parameters, Tally())
 
 
 def open_trajectory(
     path: str | Path, topics: Sequence[str] = (), config: Config | None = None
 ) -> Trajectory:
     """All of `open_samples` at once."""
-    if not (Path(path).exists() and is_bag(Path(path))):
+    if not (is_video(path) or (Path(path).exists() and is_bag(Path(path)))):
         return read_trajectory(path, topics, table_settings(config))
     with error_context(path):
         return collect(open_samples(path, topics, config))
@@ -60,11 +66,11 @@ def needs_tracking(
 ) -> bool:
     """Whether `open_samples` would take its samples from images."""
     if not (Path(path).exists() and is_bag(Path(path))):
-        return False
+        return is_video(path)
     from trajsig_ros.io.bags.reader import Bag
 
     with error_context(path), Bag(path) as bag:
-        return sources.trackers_for(bag, topics, list(tracker_parameters(config)))[0] in CAMERAS
+        return not trackers_for(bag, topics, config).keys().isdisjoint(CAMERAS)
 
 
 def table_settings(config: Config | None) -> TableSettings:
@@ -81,16 +87,34 @@ def tracker_parameters(config: Config | None) -> Parameters:
     return found
 
 
-def track(
-    bag: "Bag",
-    topics: Sequence[str],
-    parameters: Parameters,
-    on_errors: Callable[[Any], None] = lambda errors: None,
-) -> Iterator[Sample]:
-    """Run the skeleton tracker, or that camera tracker among `parameters` which suits the bag.
+def trackers_for(
+    bag: "Bag", topics: Sequence[str], config: Config | None, points: bool = True
+) -> Parameters:
+    """The kinds of tracker that may suit the bag, with their parameters."""
+    configured, given = tracker_parameters(config), (config or {}).get(VIDEOS, {})
+    kinds = sources.trackers_for(bag, topics, list(configured), points, "landmarks" in given)
+    return {kind: {**configured.get(kind, {}), **given} for kind in kinds}
 
-    `on_errors` gets the reprojection errors of each stereo sample.
-    """
+
+def track_videos(paths: Sequence[Path], config: Config | None, tally: Tally) -> Iterator[Sample]:
+    """One video, or several of calibrated cameras."""
+    from trajsig_ros.tracking.options import MonoSettings, StereoSettings
+    from trajsig_ros.tracking.recordings import videos
+
+    configured, given = tracker_parameters(config), (config or {}).get(VIDEOS, {})
+    if len(paths) > 1:
+        values = {**configured.get(STEREO, {}), **given}
+        return videos.track_videos(paths, StereoSettings.from_mapping(values), tally)
+    if MONO not in configured and "landmarks" not in given:
+        raise NoLandmarksError("say what to track in a video: --landmarks hands or body")
+    values = {**configured.get(MONO, {}), **given}
+    return videos.track_video(paths[0], MonoSettings.from_mapping(values), tally)
+
+
+def track(
+    bag: "Bag", topics: Sequence[str], parameters: Parameters, tally: Tally
+) -> Iterator[Sample]:
+    """Run the skeleton tracker, or that camera tracker among `parameters` which suits the bag."""
     if SKELETON in parameters:
         from trajsig_ros.tracking.skeleton import SkeletonSettings, track_skeletons
 
@@ -102,11 +126,7 @@ def track(
     from trajsig_ros.tracking.recordings.playback import camera_settings, track_bag
 
     kind, camera = camera_settings(bag, topics, parameters)
-    to_fixed_frame = _to_fixed_frame(bag, parameters[kind])
-    for result in track_bag(bag, camera):
-        if not isinstance(result, Sample):
-            on_errors(result.errors)
-        yield to_fixed_frame(result if isinstance(result, Sample) else result.sample)
+    yield from map(_to_fixed_frame(bag, parameters[kind]), track_bag(bag, camera, tally))
 
 
 def _recorded_points(

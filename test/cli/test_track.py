@@ -124,7 +124,7 @@ def test_compressed_images_with_one_damaged(tmp_path, track, stereo, caplog):
     topics = [(f"{image}/compressed", info) for image, info in stereo[0].topics]
     found = track(record(tmp_path / "bag", stereo, topics, edit=compress))
     assert worst(found, (stereo[0], stereo[1][:15])) < 0.008
-    assert "skipped 1 pairs" in caplog.text
+    assert "skipped 1 of 16 frames" in caplog.text
 
 
 DRIVERS = {

@@ -18,7 +18,7 @@ from trajsig_ros import msg, srv
 from trajsig_ros.io.inputs import collect
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.nodes.camera_messages import image_message, info_message
-from trajsig_ros.nodes.camera_upstream import image_unpacker
+from trajsig_ros.nodes.camera_upstream import image_decoder
 from trajsig_ros.nodes.conversions import header_message, sample_from
 from trajsig_ros.pipeline import open_samples
 from trajsig_ros.simulation.rig import FRAME, Rig, RigSettings, figure_of_eight
@@ -221,7 +221,7 @@ def test_a_still_marker_before_a_moving_camera(ros):
 
 
 def test_cv_bridge_gives_the_same_images_as_replay():
-    name, unpack = image_unpacker()
+    name, upstream = image_decoder()
     if name != "cv_bridge":
         pytest.skip("cv_bridge is not installed")
     data = np.random.default_rng(0).integers(0, 64, 8 * 40, np.uint8).tobytes()
@@ -238,4 +238,4 @@ def test_cv_bridge_gives_the_same_images_as_replay():
         decode = depth_image if encoding[0].isdigit() else colour_image
         for step in (8 * size, 40):
             image = Image(height=8, width=8, encoding=encoding, step=step, data=data[: 8 * step])
-            assert np.array_equal(decode(image, unpack), decode(image))
+            assert np.array_equal(decode(image, upstream), decode(image))

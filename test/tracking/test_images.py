@@ -97,7 +97,7 @@ def png_that_claims(width, height):
 )
 def test_an_unusable_image_is_refused_with_the_cause(message, cause):
     with pytest.raises(TrajsigError, match=cause):
-        colour_image(message)
+        colour_image(message, needs_hue=True)
 
 
 def test_a_real_compressed_image(data):

@@ -1,5 +1,7 @@
 """Run with the built-in matcher and, where it is installed, with message_filters."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from trajsig_ros.tracking.frames import FramePairing, WholePairs
@@ -22,8 +24,14 @@ def stream(side, frames, rate=30.0, offset=0.0, lag=0.0):
 
 
 def paired(pairing, entries):
-    pairs = [p for arrival, side, stamp, k in entries for p in pairing.add(side, stamp, arrival, k)]
-    return [(first.item, second.item) for first, second in pairs + pairing.finish()]
+    pairs = [
+        pair
+        for arrival, side, stamp, k in entries
+        for pair in pairing.add(
+            side, stamp, arrival, SimpleNamespace(header=SimpleNamespace(), k=k)
+        )
+    ]
+    return [(first.item.k, second.item.k) for first, second in pairs + pairing.finish()]
 
 
 def same(frames):
@@ -31,7 +39,7 @@ def same(frames):
 
 
 @pytest.mark.parametrize(("rate", "offset"), [(30, 0), (30, 0.014), (30, -0.014), (120, 0.001)])
-@pytest.mark.parametrize("lag", [0, 0.05])
+@pytest.mark.parametrize("lag", [0, 0.05, 0.7])
 def test_each_frame_gets_its_nearest_partner(pairing, rate, offset, lag):
     entries = stream(0, range(20), rate) + stream(1, range(20), rate, offset, lag)
     assert paired(pairing, sorted(entries)) == same(range(20))

@@ -1,34 +1,48 @@
-"""trajsig track: a camera bag, or two videos, as an unsmoothed trajectory CSV."""
+"""trajsig track: hands, a body or markers in videos or a camera bag, as a trajectory CSV."""
 
 import argparse
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from trajsig_ros import pipeline
 from trajsig_ros.cli.options import add_input_options, config_from
 from trajsig_ros.cli.output import emit
-from trajsig_ros.cli.overwriting import protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_outputs
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.inputs import collect
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.tracking.recordings.sources import CAMERAS, SKELETON, STEREO, trackers_for
+from trajsig_ros.tracking.recordings.sources import CAMERAS, RGBD, SKELETON, STEREO
+from trajsig_ros.tracking.recordings.tally import Tally
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Sample
 
 logger = logging.getLogger(__name__)
 
 # Options that stand for the trackers' parameters of the same names.
-PARAMETERS = ("colors", "calibration", "calibration_scale", "images", "registered", "fixed_frame")
+PARAMETERS = (
+    "colors",
+    "calibration",
+    "calibration_scale",
+    "images",
+    "registered",
+    "depth_scale",
+    "fixed_frame",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a bag, or left and right videos")
+    add(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="a bag, a video, or the videos of calibrated cameras",
+    )
     add("-o", "--output", type=Path, required=True, metavar="OUT.csv")
     add(
         "--color",
@@ -40,11 +54,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "saved target; repeat it for several markers",
     )
     add("--config", metavar="YAML", help="the nodes' settings, as for trajsig run")
-    add("--calibration", nargs="+", metavar="YAML", help="ROS or OpenCV files, left first")
+    add(
+        "--calibration",
+        nargs="+",
+        metavar="FILE",
+        help="ROS, OpenCV, Kalibr or TOML files, left first",
+    )
     add("--calibration-scale", type=float, metavar="M", help="metres per unit of the baseline")
     add("--images", choices=("raw", "rectified"), help="if the topics' names do not tell")
     add("--registered", action="store_true", default=None, help="depth is registered to colour")
+    add("--depth-scale", type=float, metavar="M", help="metres per unit of depth")
     add("--fixed-frame", metavar="FRAME", help="give positions in this frame of the bag's TF")
+    add_force_option(parser)
     add_input_options(parser)
 
 
@@ -52,61 +73,73 @@ def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.inputs[0], arguments.output
     targets = [color.rpartition("=")[2] for color in arguments.colors or ()]
     settings = [arguments.config, *(arguments.calibration or ()), *targets]
-    protect_inputs([output], [*arguments.inputs, *settings])
-    errors: list[float] = []
-    samples = _samples(arguments, lambda found: errors.extend(found[np.isfinite(found)].tolist()))
+    protect_outputs({"trajectory table": output}, [*arguments.inputs, *settings], arguments.force)
+    tally = Tally()
     with error_context(source):
-        trajectory = collect(samples)
+        trajectory = collect(_samples(arguments, tally))
         choice = Preprocessing(points=arguments.points or (), origin=arguments.origin or "")
         trajectory = choice.for_input(trajectory).choose(trajectory)
     write_csv(output, trajectory, orientations=False)
-    shares = np.isfinite(trajectory.positions[..., 0]).mean(axis=0).tolist()
+    frames = max(tally.frames, len(trajectory))
+    shares = (np.isfinite(trajectory.positions[..., 0]).sum(axis=0) / frames).tolist()
     tracked = dict(zip(trajectory.names, shares, strict=True))
-    for name in (name for name, share in tracked.items() if not share):
+    subjects = _subjects(tracked)
+    if not any(shares) and subjects != tracked:
+        logger.warning("%s: nobody was found", source)
+    for name in (name for name, share in tracked.items() if not share and name in subjects):
         logger.warning("%s: %s was never found; check --color and the calibration", source, name)
-    error = float(np.median(errors)) if errors else None
-    notes = [f"{name} tracked in {share:.1%}" for name, share in tracked.items()]
-    notes += [f"median reprojection error {error:.2f} px"] if errors else []
+    error = float(np.median(tally.errors)) if tally.errors else None
+    notes = [f"{name} tracked in {share:.1%}" for name, share in subjects.items()]
+    notes += [f"median reprojection error {error:.2f} px"] if tally.errors else []
     record = {
         "file": str(source),
         "output": str(output),
         "frames": len(trajectory),
+        "frames_in": frames,
         "frame": trajectory.frame,
         "tracked": tracked,
         "reprojection_error": error,
     }
-    emit(arguments, record, f"{output}: {len(trajectory)} frames; {'; '.join(notes)}")
+    count = f"{len(trajectory)}" + f" of {frames}" * (frames > len(trajectory))
+    emit(arguments, record, f"{output}: {count} frames; {'; '.join(notes)}")
     return 0
 
 
-def _samples(arguments: argparse.Namespace, on_errors: Callable[[Any], None]) -> Iterator[Sample]:
+def _subjects(tracked: dict[str, float]) -> dict[str, float]:
+    """One share for a whole hand or body, in place of one for each of its points."""
+    if "left_pinky_tip" in tracked and "right_pinky_tip" in tracked:
+        return {f"{side} hand": tracked[f"{side}_pinky_tip"] for side in ("left", "right")}
+    return {"body": tracked["spine_navel"]} if "spine_navel" in tracked else tracked
+
+
+def _samples(arguments: argparse.Namespace, tally: Tally) -> Iterator[Sample]:
     config = config_from(arguments)
-    configured = pipeline.tracker_parameters(config)
-    given = {key: value for key in PARAMETERS if (value := getattr(arguments, key)) is not None}
+    given = config.setdefault(pipeline.VIDEOS, {})
+    given |= {key: value for key in PARAMETERS if (value := getattr(arguments, key)) is not None}
+    if arguments.colors:
+        if arguments.landmarks:
+            raise TrajsigError("give --color for markers or --landmarks, not both")
+        if not pipeline.tracker_parameters(config).keys() & set(CAMERAS):
+            config |= {STEREO: {}, RGBD: {}}
     source, *others = arguments.inputs
     if not source.exists():
         raise TrajsigError("no such file or folder")
-    if len(others) != (0 if is_bag(source) else 1):
-        raise TrajsigError("give one bag, or a left and a right video")
-    if others:
-        from trajsig_ros.tracking.options import StereoSettings
-        from trajsig_ros.tracking.recordings.playback import track_videos
-
+    if not is_bag(source):
         if arguments.fixed_frame:
             raise TrajsigError("videos have no TF for --fixed-frame")
-        settings = StereoSettings.from_mapping(configured.get(STEREO, {}) | given)
-        for result in track_videos(source, others[0], settings):
-            on_errors(result.errors)
-            yield result.sample
+        yield from pipeline.track_videos(arguments.inputs, config, tally)
         return
+    if others:
+        raise TrajsigError("give one bag, or videos")
     from trajsig_ros.io.bags.reader import Bag
 
     topics = arguments.topics or ()
     with Bag(source) as bag:
-        wanted = [kind for kind in configured if kind in CAMERAS] or CAMERAS
-        kinds = trackers_for(bag, topics, wanted if arguments.colors else list(configured), False)
-        if kinds == [SKELETON] and arguments.points:
+        parameters = pipeline.trackers_for(bag, topics, config, points=False)
+        if arguments.colors:
+            for values in parameters.values():
+                values["landmarks"] = ""
+        if SKELETON in parameters and arguments.points:
             origin = Preprocessing(origin=arguments.origin or "").origin_point
-            given["joints"] = (*arguments.points, origin)
-        parameters = {kind: configured.get(kind, {}) | given for kind in kinds}
-        yield from pipeline.track(bag, topics, parameters, on_errors)
+            parameters[SKELETON]["joints"] = (*arguments.points, origin)
+        yield from pipeline.track(bag, topics, parameters, tally)

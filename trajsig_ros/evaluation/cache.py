@@ -1,4 +1,4 @@
-"""Samples tracked from images, kept on disk so that a bag is tracked once for each setting."""
+"""Samples tracked from images, kept on disk so that each is tracked once for each setting."""
 
 import hashlib
 import json
@@ -44,12 +44,18 @@ def cached_samples(
 
 
 def _key(path: Path, topics: Sequence[str], config: pipeline.Config | None) -> str:
-    """Changes with the bag's files, the settings, the files they name, and the tracking code."""
+    """Changes with the recording, the settings, the files they name, and the tracking code."""
     parameters = pipeline.tracker_parameters(config)
+    parameters[pipeline.VIDEOS] = dict((config or {}).get(pipeline.VIDEOS, {}))
     values = [value for tracker in parameters.values() for value in tracker.values()]
     words = [word for v in values for word in (v if isinstance(v, list | tuple) else [v])]
     files = sorted(storage_files(path)) if path.is_dir() else [path]
-    files += [Path(word) for word in words if isinstance(word, str) and os.path.isfile(word)]  # noqa: PTH113
+    # A file may start with ~, come after NAME=, or be one of several in a text.
+    texts = [word for word in words if isinstance(word, str)]
+    texts += [part for text in texts for part in text.split()]
+    texts += [text.partition("=")[2] for text in texts]
+    named = [os.path.expanduser(text) for text in texts]  # noqa: PTH111
+    files += [Path(name) for name in named if os.path.isfile(name)]  # noqa: PTH113
     states = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     facts = [states, list(topics), parameters, version("rosbags")]
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())

@@ -24,6 +24,7 @@ from trajsig_ros.io.datasets import Entry, find_entries, is_archive
 from trajsig_ros.io.inputs import collect, opened_once
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels
 from trajsig_ros.io.stored import stored_kind
+from trajsig_ros.pipeline import TABLES, VIDEOS
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Recording, cut_gestures, with_labels
@@ -161,6 +162,7 @@ def _score_all(paths: list[Path], protocol: Protocol, item: Item) -> list[ModelR
 
 
 def _score(model: GestureModel | Reference, item: Item, protocol: Protocol) -> ModelResults:
+    protocol = _as_remembered(protocol, model)
     if isinstance(model, Reference):
         return _score_trials(model, _read(item, model.topics, protocol))
     labels = _labels(item, protocol)
@@ -175,6 +177,15 @@ def _score(model: GestureModel | Reference, item: Item, protocol: Protocol) -> M
     return score_stream(
         model, protocol.recognizer, item.name, person, samples, labels, protocol.curve
     )
+
+
+def _as_remembered(protocol: Protocol, model: GestureModel | Reference) -> Protocol:
+    """Reads videos and tables as the model was made from them, unless it says otherwise."""
+    made = model.preprocessing
+    config = {VIDEOS: {"landmarks": made.landmarks}} if made.landmarks else {}
+    config |= protocol.config
+    tables = {"channels": list(made.channels)} if made.channels else {}
+    return replace(protocol, config=config | {TABLES: tables | config.get(TABLES, {})})
 
 
 def _score_trials(reference: Reference, recording: Recording) -> ModelResults:
@@ -224,6 +235,7 @@ def _cross_validate(
     model = _load(path, protocol)
     if isinstance(model, Reference):
         raise TrajsigError("cross-validation is for gesture models, not references")
+    protocol = _as_remembered(protocol, model)
     with held_warnings():
         recordings = [_read(item, model.topics, protocol) for item in items]
     people = sorted({recording.subject for recording in recordings})

@@ -14,6 +14,7 @@ Config = dict[str, dict[str, Any]]
 
 # Each is an executable, and a module of trajsig_ros.nodes with a class such as PoseTrackerNode.
 NODES = (
+    "mono_tracker",
     "stereo_tracker",
     "triangulator",
     "rgbd_tracker",

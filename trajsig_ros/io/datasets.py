@@ -9,7 +9,14 @@ from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.inputs import opened_once, read_trajectory
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels, label_file_of, label_files
-from trajsig_ros.io.paths import TABLE_SUFFIXES, in_natural_order, is_bag
+from trajsig_ros.io.paths import (
+    TABLE_SUFFIXES,
+    bare_name,
+    in_natural_order,
+    is_bag,
+    is_picture,
+    is_video,
+)
 from trajsig_ros.io.progress import progress
 from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
@@ -20,6 +27,10 @@ SPLITS = ("train", "test")
 # What `trajsig evaluate` writes, perhaps among the recordings.
 REPORT_FILES = ("report.html", "results.json", "events.csv", "gestures.csv", "trials.csv")
 Read = Callable[[Path, Sequence[str]], Trajectory]
+
+
+class NoLandmarksError(TrajsigError):
+    """There is a video, and nothing says what to track in it."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,12 @@ def read_dataset(
             if own is None and not entry.folder_label:
                 logger.warning("%s: left out: it has no label file or label topic", entry.path)
                 continue
-            recordings.append(entry.recording(read(entry.path, topics), own))
+            try:
+                recordings.append(entry.recording(read(entry.path, topics), own))
+            except NoLandmarksError as error:
+                if all(is_video(other.path) for other in entries):
+                    raise
+                logger.warning("%s: left out: %s", entry.path, error)
     if not recordings:
         raise TrajsigError(
             f"{path}: no labelled recordings; use one subfolder a label, or put NAME.labels.csv "
@@ -97,8 +113,10 @@ def find_entries(path: str | Path, split: str = "all") -> list[Entry]:
     ):
         roots = [path / name for name in SPLITS if split in (name, "all")]
     entries = [entry for root in roots for entry in _walk(path, root, (), {path.resolve()})]
+    # Beside recordings, pictures are plots or photographs of the set-up.
+    entries = [entry for entry in entries if not is_picture(entry.path)] or entries
     if not entries:
-        raise TrajsigError(f"{path}: holds no bags and no tables ({', '.join(TABLE_SUFFIXES)})")
+        raise TrajsigError(f"{path}: holds no bags, videos or tables ({', '.join(TABLE_SUFFIXES)})")
     return entries
 
 
@@ -109,6 +127,7 @@ def _walk(top: Path, folder: Path, folders: tuple[str, ...], above: set[Path]) -
     known = label_files(paths)
     unused = set(known.values())
     has_report = all(folder / name in paths for name in REPORT_FILES[:2])
+    tracked = {bare_name(p) for p in paths if p.suffix.lower() in TABLE_SUFFIXES or is_bag(p)}
     for path in paths:
         label_file = label_file_of(path, known)
         if has_report and path.name in REPORT_FILES and not label_file:
@@ -119,8 +138,10 @@ def _walk(top: Path, folder: Path, folders: tuple[str, ...], above: set[Path]) -
         labels_folder = path.is_dir() and not (
             folders or label_file or (path / "metadata.yaml").exists()
         )
-        if (is_bag(path) and not labels_folder) or (
-            path.is_file() and path.suffix.lower() in TABLE_SUFFIXES
+        if (
+            (is_bag(path) and not labels_folder)
+            or (path.is_file() and path.suffix.lower() in TABLE_SUFFIXES)
+            or (is_video(path) and path.stem not in tracked)
         ):
             unused.discard(label_file)
             yield Entry(path, path.relative_to(top).as_posix(), folders, label_file, bool(known))

@@ -5,8 +5,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".dat")
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 _STORAGE = re.compile(r"\.(mcap|db3)(\.zstd?)?$", re.IGNORECASE)
 _ROS1 = re.compile(r"\.bag(\.active)?$", re.IGNORECASE)
+
+
+def is_video(path: str | Path) -> bool:
+    """A picture counts as a video of one frame."""
+    return Path(path).suffix.lower() in VIDEO_SUFFIXES + PICTURE_SUFFIXES and Path(path).is_file()
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES
 
 
 def is_bag(path: str | Path) -> bool:

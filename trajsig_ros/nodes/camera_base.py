@@ -1,4 +1,4 @@
-"""What the stereo and the RGB-D tracker share: subscriptions, targets and the debug image."""
+"""What the camera trackers share: subscriptions, targets and the debug image."""
 
 import re
 import time
@@ -15,7 +15,7 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.nodes.base import SILENCE_SECONDS, TrajsigNode
 from trajsig_ros.nodes.camera_messages import image_message
 from trajsig_ros.nodes.camera_topics import subscribe_to_images, subscribe_to_info
-from trajsig_ros.nodes.camera_upstream import image_unpacker, stamp_matcher
+from trajsig_ros.nodes.camera_upstream import image_decoder, stamp_matcher
 from trajsig_ros.nodes.conversions import header_message
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.tracking.detectors.colour.detector import ColourDetector
@@ -23,7 +23,7 @@ from trajsig_ros.tracking.detectors.colour.markers import Markers
 from trajsig_ros.tracking.detectors.colour.target import COLOURS, Target, parse_targets
 from trajsig_ros.tracking.drawing import annotated
 from trajsig_ros.tracking.frames import QUEUE_SIZE
-from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
+from trajsig_ros.tracking.options import TrackerSettings
 from trajsig_ros.tracking.streams import CameraStreams
 
 
@@ -38,20 +38,21 @@ class CameraNode(TrajsigNode):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         settings: Any = self.settings(self.SETTINGS[0])
-        (decoder, unpack), (synchroniser, matcher) = image_unpacker(), stamp_matcher()
+        (decoder, decode), (synchroniser, matcher) = image_decoder(), stamp_matcher()
         self._libraries = {"decoder": decoder, "synchroniser": synchroniser}
         settings = self._resolved(settings)
-        self._topics, self._streams = settings.topics, CameraStreams(settings, unpack, matcher)
+        self._topics, self._streams = settings.topics, CameraStreams(settings, decode, matcher)
         self._detector = self._streams.tracker.detector
-        self._last_pair, self._received_by_then = time.monotonic(), (0, 0)
+        self._last_pair, self._received_by_then = time.monotonic(), self._streams.pairing.received
         self._streams.tracker.warm_up()
         self._debug = self.advertise(Image, "~/debug_image", depth=1)
         for side, topic in enumerate(settings.topics):
             subscribe_to_images(self, topic, partial(self._on_image, side))
         for side, topic in enumerate(() if settings.calibration else settings.info_topics):
             subscribe_to_info(self, topic, partial(self._streams.add_info, side))
-        self.serve(srv.SetTarget, "~/set_target", self._set_target)
-        self.serve(srv.SaveTarget, "~/save_target", self._save_target)
+        if TargetSettings in self.SETTINGS:
+            self.serve(srv.SetTarget, "~/set_target", self._set_target)
+            self.serve(srv.SaveTarget, "~/save_target", self._save_target)
 
     def publish(self, result: Any) -> None:
         raise NotImplementedError
@@ -70,24 +71,22 @@ class CameraNode(TrajsigNode):
             self.health.warn("pairing", f"{both} never pair: {self._streams.why_unpaired()}")
         if pairing.by_arrival:
             self.health.warn("stamps", "the images' stamps do not change; using arrival time")
-        confidences = dict.fromkeys(self._markers.names, 0.0)
-        for name, blobs in self._markers.found:
-            confidences[name] = round(min(blob.confidence for blob in blobs), 2)
+        confidences = self._detector.confidences
         return {
             "frames": pairing.pairs,
             "dropped": pairing.dropped,
             "calibrated": bool(self._streams.calibration.cameras),
-            **{f"confidence of {name}": value for name, value in confidences.items()},
+            **{f"confidence of {name}": round(value, 2) for name, value in confidences.items()},
             **self._libraries,
         }
 
     @property
     def _markers(self) -> Markers[Any, Any]:
         if not isinstance(self._detector, ColourDetector):
-            raise TrajsigError("only the colour detector has targets")
+            raise TrajsigError("targets are for coloured markers, and this node tracks landmarks")
         return self._detector.markers
 
-    def _resolved(self, settings: StereoSettings | RgbdSettings) -> StereoSettings | RgbdSettings:
+    def _resolved(self, settings: TrackerSettings) -> TrackerSettings:
         """After remapping, which is what tells raw from rectified and Image from compressed."""
         topics: dict[str, Any] = {
             key: self.resolve_topic_name(value)

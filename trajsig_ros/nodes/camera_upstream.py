@@ -1,18 +1,17 @@
 """cv_bridge and message_filters where they are installed, and bag replay's own means elsewhere."""
 
-from types import SimpleNamespace
+from collections import deque
 from typing import Any
 
-from rclpy.duration import Duration
 from rosbags.image import image_to_cvimage
 
-from trajsig_ros.nodes.conversions import header_message
+from trajsig_ros.nodes.conversions import time_message
 from trajsig_ros.tracking.frames import QUEUE_SIZE, Matcher, Pair, WholePairs
-from trajsig_ros.tracking.images import Pixels, Unpack
+from trajsig_ros.tracking.images import Decode, Pixels
 from trajsig_ros.trajectory.pairing import Stamped
 
 
-def image_unpacker() -> tuple[str, Unpack]:
+def image_decoder() -> tuple[str, Decode]:
     """The library's name, and its function from an Image to an array."""
     try:
         from cv_bridge import CvBridge, CvBridgeError
@@ -25,14 +24,14 @@ def image_unpacker() -> tuple[str, Unpack]:
     if not usable:
         return "rosbags-image", image_to_cvimage
 
-    def unpack(message: Any) -> Pixels:
+    def decode(message: Any, encoding: str | None) -> Pixels:
         try:
-            return bridge.imgmsg_to_cv2(message)
+            return bridge.imgmsg_to_cv2(message, encoding or "passthrough")
         except CvBridgeError:
             # Older releases do not know every encoding.
-            return image_to_cvimage(message)
+            return image_to_cvimage(message, encoding)
 
-    return "cv_bridge", unpack
+    return "cv_bridge", decode
 
 
 def stamp_matcher() -> tuple[str, type[Matcher]]:
@@ -46,18 +45,40 @@ def stamp_matcher() -> tuple[str, type[Matcher]]:
 
 
 class Synchronizer:
-    """ApproximateTimeSynchronizer, fed with stamps that `FramePairing` has checked."""
+    """ApproximateTimeSynchronizer, fed with the messages that `FramePairing` has put in order.
+
+    Its slop is fixed when it is made, so it is made anew when the frame rate changes.
+    """
 
     def __init__(self) -> None:
-        from message_filters import ApproximateTimeSynchronizer, SimpleFilter
-
-        self._inputs = [SimpleFilter(), SimpleFilter()]
-        self._matches: list[Pair] = []
-        self._filter = ApproximateTimeSynchronizer(self._inputs, QUEUE_SIZE, 0.0)
-        self._filter.registerCallback(lambda a, b: self._matches.append((a.frame, b.frame)))
+        self._slop = 0.0
+        self._waiting = [deque[Stamped](maxlen=QUEUE_SIZE) for _ in range(2)]
+        self._matches: list[tuple[Any, Any]] = []
 
     def add(self, side: int, frame: Stamped, tolerance: float) -> list[Pair]:
-        self._filter.slop = Duration(nanoseconds=round(tolerance * 1e9))
-        wrapped = SimpleNamespace(header=header_message(frame.stamp), frame=frame)
-        self._inputs[side].signalMessage(wrapped)
-        return [self._matches.pop()] if self._matches else []
+        # This differs from the driver's stamp only if that never changes.
+        frame.item.header.stamp = time_message(frame.stamp)
+        self._waiting[side].append(frame)
+        if abs(tolerance - self._slop) > 0.05 * tolerance:
+            self._start(tolerance)
+        else:
+            self._inputs[side].signalMessage(frame.item)
+        matches, self._matches = self._matches, []
+        pairs = [tuple(map(_taken, self._waiting, match)) for match in matches]
+        return [tuple(filter(None, pair)) for pair in pairs if all(pair)]
+
+    def _start(self, slop: float) -> None:
+        from message_filters import ApproximateTimeSynchronizer, SimpleFilter
+
+        self._slop, self._inputs = slop, [SimpleFilter(), SimpleFilter()]
+        synchroniser = ApproximateTimeSynchronizer(self._inputs, QUEUE_SIZE, slop)
+        synchroniser.registerCallback(lambda *pair: self._matches.append(pair))
+        for source, frames in zip(self._inputs, self._waiting, strict=True):
+            for frame in frames:
+                source.signalMessage(frame.item)
+
+
+def _taken(waiting: deque[Stamped], message: Any) -> Stamped | None:
+    """The frame of this message, unless a later one has gone. Those before it go with it."""
+    place = next((n for n, frame in enumerate(waiting) if frame.item is message), None)
+    return None if place is None else [waiting.popleft() for _ in range(place + 1)][-1]

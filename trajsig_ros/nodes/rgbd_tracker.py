@@ -8,7 +8,7 @@ from trajsig_ros.trajectory.types import Sample
 
 
 class RgbdTrackerNode(CameraNode):
-    """Finds coloured markers in a colour image, and their distance in a registered depth image.
+    """Finds markers, hands or a body in a colour image, and their distance in registered depth.
 
     - Subscribes to `color_topic` and `depth_topic` (Image or CompressedImage), and to CameraInfo.
     - Publishes `points` (Sample), `point` (PointStamped; `point/NAME` for each of several), and

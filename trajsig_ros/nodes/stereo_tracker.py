@@ -8,7 +8,7 @@ from trajsig_ros.tracking.options import StereoSettings
 
 
 class StereoTrackerNode(CameraNode):
-    """Finds coloured markers in the two images of a stereo pair. A `triangulator` follows it.
+    """Finds markers, hands or a body in a stereo pair. A `triangulator` follows it.
 
     - Subscribes to `left_topic` and `right_topic` (Image or CompressedImage), and their CameraInfo.
     - Publishes `pixels` (PixelPairs), and `~/debug_image` (Image) while it has a subscriber.

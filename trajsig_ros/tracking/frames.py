@@ -1,4 +1,4 @@
-"""From the frames of two cameras, with stamps as drivers give them, to pairs in rising time."""
+"""From the frames of one or two streams, stamped as drivers do, to moments in rising time."""
 
 import math
 from collections.abc import Callable
@@ -7,11 +7,15 @@ from typing import Any, Protocol
 from trajsig_ros.trajectory.pairing import NearestStamps, Period, Stamped, pairing_tolerance
 from trajsig_ros.trajectory.stamps import FROZEN_RUN, FrozenStamps, StampOrder
 
-QUEUE_SIZE = 10
+# Frames that wait for a partner: one stream may be a second behind the other.
+QUEUE_SIZE = 30
+# Frames that are held at the start, at most.
+MAX_OPENING = 20
 # The longest gap (s) that is counted as dropped frames.
 MAX_DROPOUT = 5.0
 
-Pair = tuple[Stamped, Stamped]
+# A frame of each stream.
+Pair = tuple[Stamped, ...]
 
 
 class Matcher(Protocol):
@@ -22,13 +26,13 @@ class Matcher(Protocol):
 class WholePairs:
     """The package's own pairing, less the frames that find no partner."""
 
-    def __init__(self) -> None:
-        self._nearest = NearestStamps(2, QUEUE_SIZE)
+    def __init__(self, streams: int = 2, depth: int = QUEUE_SIZE) -> None:
+        self._nearest = NearestStamps(streams, depth)
 
     def add(self, side: int, frame: Stamped, tolerance: float) -> list[Pair]:
         self._nearest.add(side, frame)
         groups = self._nearest.groups(tolerance)
-        return [(first, second) for first, second in groups if first and second]
+        return [tuple(filter(None, group)) for group in groups if all(group)]
 
 
 class _Stream:
@@ -47,26 +51,28 @@ class FramePairing:
     """
 
     def __init__(
-        self, max_offset: float = 0.0, new_matcher: Callable[[], Matcher] = WholePairs
+        self,
+        max_offset: float = 0.0,
+        new_matcher: Callable[[], Matcher] = WholePairs,
+        streams: int = 2,
     ) -> None:
         self.pairs = 0
         # Frames that are missing between the pairs, wherever they were lost.
         self.dropped = 0
         self.by_arrival = False
         self._max_offset, self._new_matcher = max_offset, new_matcher
-        self._streams = (_Stream(), _Stream())
-        self._matcher = new_matcher()
-        self._last = (-math.inf, -math.inf)
+        self._streams = [_Stream() for _ in range(streams)]
+        self._restart()
         self._opening: list[tuple[int, float, float, Any]] | None = []
 
     @property
-    def received(self) -> tuple[int, int]:
-        return self._streams[0].count, self._streams[1].count
+    def received(self) -> tuple[int, ...]:
+        return tuple(stream.count for stream in self._streams)
 
     @property
     def offset(self) -> float:
         """How far the second stream's newest stamp is ahead of the first's."""
-        return self._streams[1].period.newest - self._streams[0].period.newest
+        return self._streams[-1].period.newest - self._streams[0].period.newest
 
     def add(self, side: int, stamp: float, arrival: float, item: Any) -> list[Pair]:
         self._streams[side].stamps.resolve(stamp, arrival)
@@ -75,7 +81,7 @@ class FramePairing:
             return self._admit(side, stamp, arrival, item)
         # It takes a few frames to know the rate, and whether the stamps run at all.
         self._opening.append((side, stamp, arrival, item))
-        known = min(self.received) >= FROZEN_RUN or len(self._opening) >= 2 * QUEUE_SIZE
+        known = min(self.received) >= FROZEN_RUN or len(self._opening) >= MAX_OPENING
         return self.finish() if known else []
 
     def finish(self) -> list[Pair]:
@@ -92,23 +98,25 @@ class FramePairing:
             self._restart()
         stream, stamp = self._streams[side], arrival if self.by_arrival else stamp
         restarted, frames = stream.order.admit(stamp, Stamped(stamp, item))
-        if restarted and stream.order.restarts > self._streams[1 - side].order.restarts:
+        if restarted and stream.order.restarts > max(
+            (s.order.restarts for s in self._streams if s is not stream), default=-1
+        ):
             self._restart()
         pairs = []
         for frame in frames:
             stream.period.note(frame.stamp)
             for pair in self._matcher.add(side, frame, self._tolerance()):
-                if pair[0].stamp > self._last[0] and pair[1].stamp > self._last[1]:
+                if all(new.stamp > last for new, last in zip(pair, self._last, strict=True)):
                     self._count(pair)
                     pairs.append(pair)
         return pairs
 
     def _frozen(self) -> bool:
-        return self._streams[0].stamps.frozen or self._streams[1].stamps.frozen
+        return any(stream.stamps.frozen for stream in self._streams)
 
     def _restart(self) -> None:
         self._matcher = self._new_matcher()
-        self._last = (-math.inf, -math.inf)
+        self._last = [-math.inf] * len(self._streams)
 
     def _tolerance(self) -> float:
         return self._max_offset or pairing_tolerance(*(s.period for s in self._streams))
@@ -118,4 +126,4 @@ class FramePairing:
         if gap < MAX_DROPOUT:
             self.dropped += max(round(gap / max(s.period.seconds for s in self._streams)) - 1, 0)
         self.pairs += 1
-        self._last = pair[0].stamp, pair[1].stamp
+        self._last = [frame.stamp for frame in pair]

@@ -1,8 +1,11 @@
-"""Image messages, from rclpy or from a bag, as arrays. Where it can, this copies nothing."""
+"""Image messages, from rclpy or from a bag, as arrays."""
 
+import copy
+import re
+from array import array
 from collections.abc import Callable
 from io import BytesIO
-from types import SimpleNamespace
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -12,23 +15,27 @@ from rosbags.image import image_to_cvimage
 from rosbags.image.image import ImageError, convert_color, to_cvtype
 
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.tracking.rvl import decode_rvl
 
 Pixels = NDArray[Any]
-# Turns an Image with unpadded rows into an array, with no change of colours.
-Unpack = Callable[[Any], Pixels]
+# Turns an Image with unpadded rows into an array of this encoding, or else of its own.
+Decode = Callable[[Any, str | None], Pixels]
 
 # 8K video has 33 million.
 MAX_PIXELS = 40_000_000
 DEPTH_ENCODINGS = ("16UC1", "mono16", "32FC1", "64FC1")
-_BLUE_GREEN_RED = {
-    "bgr8": slice(3),
-    "8UC3": slice(3),
-    "bgra8": slice(3),
-    "8UC4": slice(3),
-    "rgb8": slice(2, None, -1),
-    "rgba8": slice(2, None, -1),
+# What is taken to be in an image that tells only its bits and channels.
+_PLAIN = {
+    "8UC1": "mono8",
+    "8UC3": "bgr8",
+    "8UC4": "bgra8",
+    "16UC1": "mono16",
+    "16UC3": "bgr16",
+    "16UC4": "bgra16",
 }
-_NO_HUE = "which has no hue; colour tracking needs a colour stream"
+_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+# compressed_depth_image_transport puts a format code and two floats before the picture.
+_DEPTH_HEADER = 12
 
 
 def check_image_size(width: int, height: int) -> None:
@@ -44,42 +51,63 @@ def is_depth(message: Any) -> bool:
     return message.encoding in DEPTH_ENCODINGS
 
 
-def colour_image(message: Any, unpack: Unpack = image_to_cvimage) -> Pixels:
+def colour_image(
+    message: Any, decode: Decode = image_to_cvimage, needs_hue: bool = False
+) -> Pixels:
     """(height, width, 3) blue, green and red bytes of an Image or a CompressedImage."""
     if hasattr(message, "format"):
         image = _decompressed(np.frombuffer(message.data, np.uint8))
-        # image_transport leaves a Bayer mosaic as it is, and names it before the semicolon.
-        encoding = message.format.split(";")[0] if image.ndim == 2 else "bgr8"
-        if image.dtype == np.uint16 and image.ndim == 3:
-            image, encoding = image[..., :3], "bgr16"
+        encoding, told = _stored_encoding(message.format, image), message.format
     else:
-        image, encoding = _unpacked(message, unpack), message.encoding
-    if encoding in _BLUE_GREEN_RED:
-        return image[..., _BLUE_GREEN_RED[encoding]]
-    if image.ndim == 2 and not encoding.startswith("bayer"):
-        raise TrajsigError(f"the image is mono ({encoding}), {_NO_HUE}")
+        image, encoding, told = (
+            None,
+            _PLAIN.get(message.encoding, message.encoding),
+            message.encoding,
+        )
+    if needs_hue and encoding.startswith("mono"):
+        lost = re.match("bayer|yuv|uyvy|yuyv|nv", told)
+        cure = "compression made it grey, so compress image_proc's image_color; " if lost else ""
+        raise TrajsigError(
+            f"the image is mono ({told}), which has no hue; {cure}colour tracking needs a colour "
+            "stream, though landmarks do not"
+        )
     try:
-        return np.asarray(convert_color(image, encoding, "bgr8"))
+        if image is not None:
+            return np.asarray(convert_color(image, encoding, "bgr8"))
+        if encoding in _PLANAR:
+            rows = _rows(message, message.height * 3 // 2, message.width)
+            return cv2.cvtColor(rows, _PLANAR[encoding])
+        return decode(_unpadded(message, encoding), "bgr8")
     except (ImageError, cv2.error) as error:
-        raise TrajsigError(f"cannot take colours from a {encoding} image") from error
+        raise TrajsigError(f"cannot take colours from a {told} image") from error
 
 
-def depth_image(message: Any, unpack: Unpack = image_to_cvimage) -> Pixels:
-    """(height, width) integer millimetres or floating-point metres."""
+def depth_image(message: Any, decode: Decode = image_to_cvimage) -> Pixels:
+    """(height, width) integers or floating-point numbers, in the camera's own unit."""
     if not hasattr(message, "format"):
         if not is_depth(message):
             raise TrajsigError(f"the depth image is {message.encoding}, not 16UC1 or 32FC1")
-        return _unpacked(message, unpack)
+        return decode(_unpadded(message, message.encoding), None)
     data = np.frombuffer(message.data, np.uint8)
-    # compressed_depth_image_transport puts a format code and two floats before the PNG.
-    skip = 12 if data[13:16].tobytes() == b"PNG" else 0
-    image = _decompressed(data[skip:])
-    if image.ndim != 2 or image.dtype != np.uint16:
+    is_rvl = message.format.endswith("rvl") and len(data) >= _DEPTH_HEADER + 8
+    skip = _DEPTH_HEADER if is_rvl or data[13:16].tobytes() == b"PNG" else 0
+    if is_rvl:
+        width, height = data[skip : skip + 8].view("<u4").tolist()
+        check_image_size(width, height)
+        image = decode_rvl(data[skip + 8 :], width, height)
+    else:
+        image = _decompressed(data[skip:])
+    if image.ndim != 2 or image.dtype not in (np.uint16, np.float32):
         raise TrajsigError(f"the compressed depth image ({message.format}) is not 16-bit PNG")
     if not (skip and message.format.startswith("32FC1")):
         return image
     scale, offset = np.frombuffer(data[4:12].tobytes(), "<f4")
     return np.where(image > 0, scale / (image - offset), np.float32(np.nan))
+
+
+def read_picture(path: Path) -> Pixels:
+    """A JPEG or PNG file, turned upright as a camera or a phone has marked it."""
+    return _decompressed(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
 
 
 def image_fields(image: Pixels) -> dict[str, Any]:
@@ -93,35 +121,44 @@ def image_fields(image: Pixels) -> dict[str, Any]:
     }
 
 
-def _unpacked(message: Any, unpack: Unpack) -> Pixels:
-    height, width, encoding = message.height, message.width, message.encoding
-    check_image_size(width, height)
+def _stored_encoding(told: str, image: Pixels) -> str:
+    """image_transport writes "ENCODING; CODEC compressed STORED", less STORED if it is alike."""
+    channels, bits = (*image.shape, 1)[2], 8 * image.itemsize
+    named = re.fullmatch(r"(\w+); \w+ compressed ?(\w*)", told)
+    stored = (named[2] or named[1]) if named else told.split(";")[0]
+    if stored.startswith("bayer") and channels == 1:
+        return re.sub(r"\d+$", str(bits), stored)
+    if named and stored.startswith("rgb") and channels > 1:
+        return f"{'rgba'[:channels]}{bits}"
+    return _PLAIN.get(f"{bits}UC{channels}", told)
+
+
+def _unpadded(message: Any, encoding: str) -> Any:
     try:
         bits, _, _, channels = to_cvtype(encoding)
     except ImageError as error:
         raise TrajsigError(f"unknown image encoding {encoding!r}") from error
-    row = width * channels * bits // 8
-    step = max(message.step, row)
-    if len(message.data) < step * height:
+    rows = _rows(message, message.height, message.width * channels * bits // 8)
+    if (message.step, message.encoding) == (rows.shape[1], encoding):
+        return message
+    # Neither rosbags-image nor every release of cv_bridge heeds the step.
+    tight = copy.copy(message)
+    tight.encoding, tight.step, tight.data = encoding, rows.shape[1], array("B", rows.tobytes())
+    return tight
+
+
+def _rows(message: Any, count: int, length: int) -> Pixels:
+    check_image_size(message.width, message.height)
+    step = max(message.step, length)
+    if len(message.data) < step * count:
         raise TrajsigError(
-            f"a {width}x{height} {encoding} image needs {step * height} bytes, "
-            f"not {len(message.data)}"
+            f"a {message.width}x{message.height} {message.encoding} image needs {step * count} "
+            f"bytes, not {len(message.data)}"
         )
-    if step > row:
-        # Neither rosbags-image nor every release of cv_bridge heeds the step.
-        rows = np.frombuffer(message.data, np.uint8, step * height).reshape(height, step)
-        message = SimpleNamespace(
-            height=height,
-            width=width,
-            encoding=encoding,
-            is_bigendian=message.is_bigendian,
-            step=row,
-            data=rows[:, :row].ravel(),
-        )
-    return unpack(message)
+    return np.frombuffer(message.data, np.uint8, step * count).reshape(count, step)[:, :length]
 
 
-def _decompressed(data: Pixels) -> Pixels:
+def _decompressed(data: Pixels, mode: int = cv2.IMREAD_UNCHANGED) -> Pixels:
     from PIL import Image
 
     try:
@@ -131,9 +168,11 @@ def _decompressed(data: Pixels) -> Pixels:
     except Image.DecompressionBombError as error:
         raise TrajsigError(f"the image has more than {MAX_PIXELS:,} pixels") from error
     except Exception as error:
-        raise TrajsigError(f"cannot decode the compressed image: {error}") from error
+        raise TrajsigError(
+            f"cannot decode the compressed image: its {len(data)} bytes are no JPEG, PNG or TIFF"
+        ) from error
     check_image_size(*size)
-    image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+    image = cv2.imdecode(data, mode)
     if image is None:
         raise TrajsigError("cannot decode the compressed image: it is damaged")
     return image

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.tracking.recordings.sources import uncompressed
+from trajsig_ros.trajectory.preprocessing import LANDMARKS
 
 _COMPRESSED = "A name that ends in /compressed is a CompressedImage."
 
@@ -12,7 +13,7 @@ _COMPRESSED = "A name that ends in /compressed is a CompressedImage."
 @dataclass(frozen=True)
 class CalibrationSettings(Settings):
     calibration: tuple[str, ...] = setting(
-        (), "ROS or OpenCV calibration files, left first; empty to use CameraInfo."
+        (), "Calibration files, left first; empty to use CameraInfo."
     )
     calibration_scale: float = setting(
         1.0, "Metres per unit of a stereo calibration; 0.001 for millimetres.", low=1e-6, high=1e3
@@ -20,15 +21,45 @@ class CalibrationSettings(Settings):
 
 
 @dataclass(frozen=True)
-class ColourSettings(CalibrationSettings):
-    colors: tuple[str, ...] = setting(
-        ("red",),
-        "The targets, each [NAME=]COLOUR: a colour name, HSV limits H-H,S-S,V-V, or a file.",
+class CameraSettings(CalibrationSettings):
+    landmarks: str = setting(
+        "", "Track bare hands or a body; empty for coloured markers.", choices=("", *LANDMARKS)
+    )
+    model_folder: str = setting(
+        "", "Where the landmark models are kept; empty for $TRAJSIG_MODELS or the user's cache."
     )
     images: str = setting(
         "auto",
         "Whether the images are raw or rectified; auto looks for 'rect' in the topic's name.",
         choices=("auto", "raw", "rectified"),
+    )
+
+    def is_rectified(self, topic: str) -> bool:
+        if self.images == "auto":
+            return bool(re.search(r"(^|[/_])rect(ified)?($|[/_])", topic))
+        return self.images == "rectified"
+
+
+@dataclass(frozen=True)
+class MonoSettings(CameraSettings):
+    landmarks: str = setting("hands", "What to track.", choices=LANDMARKS)
+    image_topic: str = setting("image_raw", "The images. " + _COMPRESSED)
+    info_topic: str = setting("", "Their CameraInfo; empty for camera_info beside image_topic.")
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        return (self.image_topic,)
+
+    @property
+    def info_topics(self) -> tuple[str, ...]:
+        return (self.info_topic or info_beside(self.image_topic),)
+
+
+@dataclass(frozen=True)
+class ColourSettings(CameraSettings):
+    colors: tuple[str, ...] = setting(
+        ("red",),
+        "The targets, each [NAME=]COLOUR: a colour name, HSV limits H-H,S-S,V-V, or a file.",
     )
     max_offset: float = setting(
         0.0,
@@ -42,11 +73,6 @@ class ColourSettings(CalibrationSettings):
         if isinstance(self.colors, str):
             object.__setattr__(self, "colors", self.colors.split())
         super().__post_init__()
-
-    def is_rectified(self, topic: str) -> bool:
-        if self.images == "auto":
-            return bool(re.search(r"(^|[/_])rect(ified)?($|[/_])", topic))
-        return self.images == "rectified"
 
 
 @dataclass(frozen=True)
@@ -86,6 +112,12 @@ class RgbdSettings(ColourSettings):
     registered: bool = setting(
         False, "Depth is registered to colour, even if its frame or its resolution differs."
     )
+    depth_scale: float = setting(
+        0.0,
+        "Metres per unit of depth; 0 for millimetres in 16 bits and metres in floating point.",
+        low=0.0,
+        high=1.0,
+    )
 
     @property
     def topics(self) -> tuple[str, str]:
@@ -94,6 +126,9 @@ class RgbdSettings(ColourSettings):
     @property
     def info_topics(self) -> tuple[str, ...]:
         return (self.info_topic or info_beside(self.color_topic),)
+
+
+TrackerSettings = MonoSettings | StereoSettings | RgbdSettings
 
 
 def info_beside(image_topic: str) -> str:

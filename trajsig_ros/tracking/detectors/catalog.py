@@ -2,10 +2,17 @@
 
 from trajsig_ros.tracking.detectors.colour.detector import ColourDetector
 from trajsig_ros.tracking.detectors.detector import Detector
-from trajsig_ros.tracking.options import RgbdSettings, StereoSettings
+from trajsig_ros.tracking.detectors.landmarks.body import BodyModel
+from trajsig_ros.tracking.detectors.landmarks.detector import LandmarkDetector
+from trajsig_ros.tracking.detectors.landmarks.hand import HandModel
+from trajsig_ros.tracking.detectors.landmarks.weights import model_folder
+from trajsig_ros.tracking.options import MonoSettings, StereoSettings, TrackerSettings
 
 
-def detector_for(settings: StereoSettings | RgbdSettings) -> Detector:
+def detector_for(settings: TrackerSettings) -> Detector:
+    if settings.landmarks or isinstance(settings, MonoSettings):
+        model = HandModel if settings.landmarks == "hands" else BodyModel
+        return LandmarkDetector(model(model_folder(settings.model_folder)))
     if isinstance(settings, StereoSettings):
         return ColourDetector(settings.colors, 2, settings.max_reprojection_error)
     return ColourDetector(settings.colors, 1)

@@ -1,6 +1,7 @@
 """What a detector is. It finds named points in images; geometry then puts them in space."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,7 +26,9 @@ class Images:
 class Detection:
     """`pixels` is (points, views, 2), in the images as given, and NaN where a point is lost.
 
-    `depths` are along the first camera's axis (m), where the detector can tell them.
+    A detector may tell `depths` along the first camera's axis (m). One that knows its subject's
+    shape gives `positions` instead, and with several views their reprojection `errors` (px).
+    `size` is how many times its usual size the depth image makes the subject.
     """
 
     stamps: tuple[float, ...]
@@ -34,6 +37,9 @@ class Detection:
     pixels: Floats
     confidences: Floats
     depths: Floats | None = None
+    positions: Floats | None = None
+    errors: Floats | None = None
+    size: float = math.nan
 
 
 class Detector(Protocol):
@@ -41,6 +47,10 @@ class Detector(Protocol):
 
     @property
     def names(self) -> tuple[str, ...]: ...
+
+    @property
+    def confidences(self) -> Mapping[str, float]:
+        """How sure the last step was of each marker, hand or body."""
 
     def calibrate(self, cameras: Sequence[Camera], /) -> None:
         """Take the camera of each view, before the first step and whenever one changes."""

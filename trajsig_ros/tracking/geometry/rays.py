@@ -50,6 +50,18 @@ def _ray(camera: Floats, x: float, y: float) -> Vector:
 
 
 @compiled
+def directions(camera: Floats, pixels: Floats) -> Floats:
+    """The unit vector along each pixel's ray."""
+    found = np.empty((len(pixels), 3))
+    for row in range(len(pixels)):
+        x, y = normalised(camera, pixels[row, 0], pixels[row, 1])
+        ray, length = _ray(camera, x, y), np.sqrt(x * x + y * y + 1)
+        for axis in range(3):
+            found[row, axis] = ray[axis] / length
+    return found
+
+
+@compiled
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
@@ -91,3 +103,4 @@ def triangulate(left: Floats, right: Floats, pixels: tuple[float, ...]) -> tuple
 def warm_up() -> None:
     """Compile or load these functions."""
     triangulate(np.ones(ROTATION + 9), np.ones(ROTATION + 9), (0.0,) * 4)
+    directions(np.ones(ROTATION + 9), np.ones((1, 2)))

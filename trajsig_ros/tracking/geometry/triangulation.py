@@ -2,7 +2,9 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -17,9 +19,20 @@ Point = tuple[float, float, float]
 
 # Metres. A longer baseline is one in other units.
 MIN_BASELINE, MAX_BASELINE = 1e-3, 5.0
+MAX_RIG_WIDTH = 50.0
 # Seconds: stamps this close are the same moment, and frames further apart are not interpolated.
 SIMULTANEOUS = 2e-4
 MAX_INTERVAL = 0.25
+
+
+def check_rig(cameras: Sequence[Camera]) -> None:
+    """Cameras around a room may be further apart than a stereo pair."""
+    width = max(math.dist(a.centre, b.centre) for a, b in combinations(cameras, 2))
+    if not MIN_BASELINE < width < MAX_RIG_WIDTH:
+        raise TrajsigError(
+            f"the cameras are up to {width:g} apart, which cannot be metres; calibrate them "
+            "together, and set calibration_scale, 0.001 for millimetres"
+        )
 
 
 class StereoPair:
@@ -121,7 +134,8 @@ class Triangulator:
             return []
         fixes = [self._locate(pairs, index) for index in range(len(pairs.names))]
         rows = np.array([(*fix[0], fix[1]) if fix else (np.nan,) * 4 for fix in fixes])
-        sample = Sample(min(pairs.stamps), rows[:, :3], pairs.names, frame=pairs.frame)
+        confidences = pairs.confidences if len(pairs.confidences) == len(rows) else None
+        sample = Sample(min(pairs.stamps), rows[:, :3], pairs.names, None, pairs.frame, confidences)
         return [Triangulated(sample, rows[:, 3])]
 
     def _locate(self, pairs: PixelPairs, index: int) -> tuple[Point, float] | None:

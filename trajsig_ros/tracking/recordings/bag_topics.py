@@ -1,4 +1,4 @@
-"""Which of a bag's topics are a stereo pair or an RGB-D camera."""
+"""Which of a bag's topics are a single camera, a stereo pair or an RGB-D camera."""
 
 import itertools
 import re
@@ -15,6 +15,7 @@ from trajsig_ros.tracking.options import info_beside, sounds_registered
 from trajsig_ros.tracking.recordings.sources import (
     IMAGE_TYPES,
     INFO_TYPE,
+    MONO,
     RGBD,
     STEREO,
     topics_of,
@@ -22,40 +23,51 @@ from trajsig_ros.tracking.recordings.sources import (
 )
 from trajsig_ros.tracking.trackers import REGISTRATION_HELP
 
+# A driver's first few images may be empty.
+FIRST_IMAGES = 10
+
 
 def first_message(bag: Bag, topic: str) -> Any:
     return next(bag.messages([topic])).data
 
 
-def choose_images(bag: Bag, named: Sequence[str], kinds: Sequence[str]) -> tuple[str, str, str]:
-    """The kind of tracker, one of `kinds`, and its two image topics, including those `named`."""
+def choose_images(
+    bag: Bag, named: Sequence[str], kinds: Sequence[str], needs_hue: bool
+) -> tuple[str, ...]:
+    """The kind of tracker, one of `kinds`, and its image topics, including those `named`."""
     names = topics_of(bag, *IMAGE_TYPES)
     if len(named) < 2:
         spare = [n for n in names if n.endswith("debug_image") or n != uncompressed(n) in names]
         names = [name for name in names if name in named or name not in spare]
     else:
         names = list(named)
-    firsts = {name: first_message(bag, name) for name in names}
+    firsts, problems = {}, {}
+    for name in names:
+        firsts[name], problems[name] = _first_usable(bag, name, needs_hue)
     depths = [name for name in names if is_depth(firsts[name])]
-    problems = {name: _problem(firsts[name]) for name in names if name not in depths}
+    problems = {name: problem for name, problem in problems.items() if name not in depths}
     colours = [name for name, problem in problems.items() if not problem]
     rgbd = [(RGBD, *pair) for pair in itertools.product(colours, depths)]
     likely = [option for option in rgbd if _matching(firsts, *option[1:])]
     stereo = [(STEREO, *pair) for pair in _stereo_pairs(bag, colours, bool(named))]
-    options = [
+    options: list[tuple[str, ...]] = [
         option
         for option in stereo + (likely or ([] if stereo else rgbd))
         if option[0] in kinds and set(named) <= set(option)
     ]
+    if MONO in kinds and (not options or (len(named) == 1 and named[0] in colours)):
+        options = [(MONO, name) for name in colours if set(named) <= {name}]
     if len(options) > 1:
-        choices = "; ".join(f"--topic {first} --topic {second}" for _, first, second in options)
+        choices = "; ".join(" ".join(f"--topic {t}" for t in topics) for _, *topics in options)
         raise TrajsigError(f"choose the cameras with one of: {choices}")
     if not options:
         causes = "".join(f"{name}: {problem}; " for name, problem in problems.items() if problem)
-        raise TrajsigError(
-            f"{causes}tracking needs two colour streams, or colour and depth; the bag has "
-            + bag.contents()
+        needs = (
+            "an image stream"
+            if MONO in kinds
+            else "two colour streams, or colour and depth, or else --landmarks"
         )
+        raise TrajsigError(f"{causes}tracking needs {needs}; the bag has {bag.contents()}")
     return options[0]
 
 
@@ -93,12 +105,16 @@ def has_colours_lens(bag: Bag, colour_info: str, depth_topic: str) -> bool:
     return True
 
 
-def _problem(message: Any) -> str:
-    try:
-        colour_image(message)
-    except TrajsigError as error:
-        return str(error)
-    return ""
+def _first_usable(bag: Bag, topic: str, needs_hue: bool) -> tuple[Any, str]:
+    """One of the topic's first images; and if none has colours, why not."""
+    for message in itertools.islice(bag.messages([topic]), FIRST_IMAGES):
+        try:
+            if not is_depth(message.data):
+                colour_image(message.data, needs_hue=needs_hue)
+            return message.data, ""
+        except TrajsigError as error:
+            problem = str(error)
+    return message.data, problem
 
 
 def _matching(firsts: Mapping[str, Any], colour: str, depth: str) -> bool:
@@ -117,6 +133,5 @@ def _stereo_pairs(bag: Bag, colours: list[str], in_order: bool) -> list[tuple[st
     infos = [info_topic(bag, name) for name in (first, second)]
     if infos[0] == infos[1] and not in_order:
         return []
-    # The left camera is the origin.
-    is_right = Camera.from_info(first_message(bag, infos[0])).centre.any()
-    return [(second, first) if is_right else (first, second)]
+    here, there = (Camera.from_info(first_message(bag, info)).centre[0] for info in infos)
+    return [(second, first) if here > there else (first, second)]

@@ -1,65 +1,75 @@
-"""The trackers run over recordings: camera bags and pairs of videos."""
+"""The trackers run over camera bags."""
 
-import heapq
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
-from pathlib import Path
+from functools import partial
 from typing import Any
-
-import cv2
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.bags.reader import Bag
-from trajsig_ros.io.progress import progress
-from trajsig_ros.tracking.detectors.detector import Images
-from trajsig_ros.tracking.frames import FramePairing, Pair
-from trajsig_ros.tracking.geometry.calibration import Calibration
-from trajsig_ros.tracking.geometry.triangulation import Triangulated, Triangulator
-from trajsig_ros.tracking.images import check_image_size
-from trajsig_ros.tracking.options import RgbdSettings, StereoSettings, sounds_registered
+from trajsig_ros.tracking.frames import QUEUE_SIZE, Pair, WholePairs
+from trajsig_ros.tracking.geometry.triangulation import StereoPair, Triangulator
+from trajsig_ros.tracking.options import (
+    MonoSettings,
+    RgbdSettings,
+    StereoSettings,
+    TrackerSettings,
+    info_beside,
+    sounds_registered,
+)
 from trajsig_ros.tracking.recordings import bag_topics
 from trajsig_ros.tracking.recordings.sources import (
     IMAGE_TYPES,
     INFO_TYPE,
+    MONO,
     RGBD,
     STEREO,
     recorded_as,
+    topics_of,
 )
+from trajsig_ros.tracking.recordings.tally import Tally
 from trajsig_ros.tracking.streams import CameraStreams
-from trajsig_ros.tracking.trackers import StereoTracker
-from trajsig_ros.trajectory.stage import run_stage
+from trajsig_ros.tracking.trackers import MultiViewTracker, StereoTracker
 from trajsig_ros.trajectory.types import Sample
 
 logger = logging.getLogger(__name__)
 
 # If this many pairs fail and none has worked, the set-up is wrong, not the frames.
-HOPELESS = 5
+HOPELESS = 30
+# Images wait for a partner that was recorded late, until they fill this many bytes.
+MAX_WAITING = 1 << 29
 
 
 def camera_settings(
     bag: Bag, topics: Sequence[str], parameters: Mapping[str, Mapping[str, Any]]
-) -> tuple[str, StereoSettings | RgbdSettings]:
+) -> tuple[str, TrackerSettings]:
     """The tracker and its settings for a bag's cameras. `parameters` has the kinds allowed."""
     named = [bag.topic(name) for name in topics]
     if wrong := [topic for topic in named if topic.type not in (*IMAGE_TYPES, INFO_TYPE)]:
         raise TrajsigError(f"{wrong[0]} is not a camera's topic")
     images = [topic.name for topic in named if topic.type in IMAGE_TYPES]
     infos = [topic.name for topic in named if topic.type == INFO_TYPE]
-    classes: dict[str, Any] = {STEREO: StereoSettings, RGBD: RgbdSettings}
-    if not images and len(parameters) == 1:
-        ((kind, values),) = parameters.items()
-        found = [recorded_as(bag, t) for t in classes[kind].from_mapping(values).topics]
+    classes: dict[str, Any] = {STEREO: StereoSettings, RGBD: RgbdSettings, MONO: MonoSettings}
+    allowed = {kind: classes[kind].from_mapping(values) for kind, values in parameters.items()}
+    if not images and len(allowed) == 1:
+        found = [recorded_as(bag, topic) for s in allowed.values() for topic in s.topics]
         images = [name for name in found if name] if all(found) else []
-    kind, first, second = bag_topics.choose_images(bag, images, list(parameters))
-    settings = classes[kind].from_mapping(parameters[kind])
+    needs_hue = not any(settings.landmarks for settings in allowed.values())
+    kind, *chosen = bag_topics.choose_images(bag, images, list(allowed), needs_hue)
+    settings, first, second = allowed[kind], chosen[0], chosen[-1]
     keys = ("left_info_topic", "right_info_topic") if kind == STEREO else ("info_topic",)
-    for index, (key, image) in enumerate(zip(keys, (first, second), strict=False)):
+    for index, (key, image) in enumerate(zip(keys, chosen, strict=False)):
         if not settings.calibration:
             given = infos[index] if len(infos) == len(keys) else getattr(settings, key)
             info = given and recorded_as(bag, given)
-            settings = replace(settings, **{key: info or bag_topics.info_topic(bag, image)})
+            # A lone camera is better off with a guess than with another camera's lens.
+            usual = (
+                info_beside(image) if kind == MONO else info or bag_topics.info_topic(bag, image)
+            )
+            settings = replace(settings, **{key: info or usual})
+    if kind == MONO:
+        return kind, replace(settings, image_topic=first)
     if kind == STEREO:
         return kind, replace(settings, left_topic=first, right_topic=second)
     registered = settings.registered or sounds_registered(second)
@@ -67,20 +77,27 @@ def camera_settings(
     return kind, replace(settings, color_topic=first, depth_topic=second, registered=registered)
 
 
-def track_bag(bag: Bag, settings: StereoSettings | RgbdSettings) -> Iterator[Sample | Triangulated]:
-    """A result for each pair of images: `Triangulated` for stereo, a `Sample` for RGB-D."""
-    streams = CameraStreams(settings)
+def track_bag(bag: Bag, settings: TrackerSettings, tally: Tally) -> Iterator[Sample]:
+    """A sample for each image, or pair of images."""
+    size = max(len(bag_topics.first_message(bag, topic).data) for topic in settings.topics)
+    matcher = partial(WholePairs, 2, max(MAX_WAITING // max(size, 1 << 18), QUEUE_SIZE))
+    stereo = MultiViewTracker if settings.landmarks else StereoTracker
+    streams = CameraStreams(settings, new_matcher=matcher, stereo=stereo)
     triangulator: Triangulator | None = None
 
     def calibrated() -> None:
         nonlocal triangulator
-        if isinstance(settings, StereoSettings):
+        if isinstance(streams.tracker, StereoTracker):
             triangulator = Triangulator(*streams.calibration.cameras)
+        elif isinstance(settings, StereoSettings):
+            StereoPair(*streams.calibration.cameras)
 
-    def results(found: list[Any]) -> list[Any]:
-        return [r for pairs in found for r in triangulator.step(pairs)] if triangulator else found
+    def results(found: list[Any]) -> Iterator[Sample]:
+        placed = [r for pairs in found for r in triangulator.step(pairs)] if triangulator else found
+        return map(tally.sample_of, placed)
 
-    infos = () if settings.calibration else settings.info_topics
+    recorded = topics_of(bag, INFO_TYPE)
+    infos = [] if settings.calibration else [t for t in settings.info_topics if t in recorded]
     # The first images are often recorded before the first CameraInfo.
     for side, topic in enumerate(infos):
         streams.add_info(side, bag_topics.first_message(bag, topic))
@@ -103,55 +120,15 @@ def track_bag(bag: Bag, settings: StereoSettings | RgbdSettings) -> Iterator[Sam
             if failed == count == HOPELESS:
                 raise
     yield from results(streams.tracker.finish())
-    yield from triangulator.finish() if triangulator else []
+    yield from map(tally.sample_of, triangulator.finish() if triangulator else [])
+    tally.frames = max(streams.pairing.received)
     both = " and ".join(settings.topics)
     if not streams.pairing.pairs:
         raise TrajsigError(f"{both} never pair: {streams.why_unpaired()}")
     if cause and failed == streams.pairing.pairs:
         raise cause
     if cause:
-        logger.warning("%s: skipped %d pairs of images (%s)", bag.path, failed, cause)
-    if (unpaired := min(streams.pairing.received) - streams.pairing.pairs) > 1:
-        logger.warning("%s: %d frames of %s found no partner in time", bag.path, unpaired, both)
-
-
-def track_videos(left: Path, right: Path, settings: StereoSettings) -> Iterator[Triangulated]:
-    """Two videos that start at the same moment, which is time zero."""
-    if not settings.calibration:
-        raise TrajsigError("videos carry no calibration; give --calibration LEFT.yaml RIGHT.yaml")
-    cameras = Calibration(settings.calibration, settings.calibration_scale, 2).cameras
-    tracker = StereoTracker(settings, *cameras, rectified=settings.is_rectified(left.stem))
-    pairs = _paired_frames([_frames(left), _frames(right)], settings.max_offset)
-    shown = progress(pairs, None, left.name, "frames")
-    return run_stage(Triangulator(*cameras), run_stage(tracker, shown))
-
-
-def _paired_frames(videos: list[Iterable[Any]], max_offset: float) -> Iterator[Images]:
-    pairing = FramePairing(max_offset)
-    sides = [zip(video, repeat(side)) for side, video in enumerate(videos)]
-    frames = heapq.merge(*sides, key=lambda entry: entry[0][0])
-    batches = (pairing.add(side, stamp, stamp, image) for (stamp, image), side in frames)
-    for batch in chain(batches, [None]):
-        for first, second in pairing.finish() if batch is None else batch:
-            yield Images((first.stamp, second.stamp), (first.item, second.item))
-
-
-def _frames(path: Path) -> Iterator[tuple[float, Any]]:
-    # An absolute path, because OpenCV would also open a URL or a pipeline.
-    if not path.is_file():
-        raise TrajsigError(f"{path}: no such file")
-    video = cv2.VideoCapture(str(path.resolve()))
-    try:
-        if not video.grab():
-            raise TrajsigError(f"{path}: not a video that OpenCV can read")
-        size = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
-        check_image_size(*map(int, size))
-        period, stamp, more = 1 / (video.get(cv2.CAP_PROP_FPS) or 30), -1.0, True
-        while more:
-            # Some containers have no times, and some lose those of their last frames.
-            told = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            stamp = told if told > stamp else stamp + period
-            yield stamp, video.retrieve()[1]
-            more = video.grab()
-    finally:
-        video.release()
+        logger.warning("%s: skipped %d of %d frames (%s)", bag.path, failed, tally.frames, cause)
+    tally.report_unpaired(
+        bag.path, settings.topics, streams.pairing.received, streams.pairing.pairs
+    )

@@ -10,7 +10,7 @@ from trajsig_ros.errors import TrajsigError
 if TYPE_CHECKING:
     from trajsig_ros.io.bags.reader import Bag
 
-STEREO, RGBD = CAMERAS = ("stereo_tracker", "rgbd_tracker")
+STEREO, RGBD, MONO = CAMERAS = ("stereo_tracker", "rgbd_tracker", "mono_tracker")
 SKELETON, POSES = "skeleton_tracker", "pose_tracker"
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
@@ -18,22 +18,30 @@ MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
 
 
 def trackers_for(
-    bag: "Bag", topics: Sequence[str], configured: Sequence[str], points: bool = True
+    bag: "Bag",
+    topics: Sequence[str],
+    configured: Sequence[str],
+    points: bool = True,
+    landmarks: bool = False,
 ) -> list[str]:
-    """One kind, or both kinds of camera tracker. `points` allows points that need no tracking.
+    """One kind, or several of camera tracker. `points` allows points that need no tracking.
 
-    Named topics decide; then the configured trackers; then whatever is furthest processed.
+    Named topics decide; then the configured trackers, or `landmarks`; then whatever is furthest
+    processed.
     """
     from trajsig_ros.io.bags.samples import point_topics
 
     named = {bag.topic(name).type for name in topics if ":" not in name}
-    cameras = [kind for kind in CAMERAS if kind in configured] or list(CAMERAS)
+    cameras = [kind for kind in CAMERAS if kind in configured] or [
+        kind for kind in CAMERAS if landmarks or kind != MONO
+    ]
     if named & {*IMAGE_TYPES, INFO_TYPE}:
         return cameras
     if topics:
         return [SKELETON] if MARKERS_TYPE in named else [POSES] if points else cameras
     images = len(topics_of(bag, *IMAGE_TYPES))
-    if images > 1 and set(CAMERAS) & set(configured):
+    wanted = set(CAMERAS) & set(configured) or (landmarks and not configured)
+    if wanted and images > (0 if MONO in cameras else 1):
         return cameras
     skeletons = _skeleton_topics(bag)
     if skeletons and SKELETON in configured:

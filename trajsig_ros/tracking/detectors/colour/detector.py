@@ -19,13 +19,15 @@ from trajsig_ros.tracking.images import Pixels
 
 # The stamps and the frame of some images.
 Moment = tuple[tuple[float, ...], str]
-# A marker's confidence, its depth, and its pixel in each view.
+# A marker's confidence, its depth, its size, and its pixel in each view.
 Fix = tuple[float, ...]
 
 # How fast a hand crosses the view (rad/s), which unsynchronised cameras must allow for.
 BRISK = 1.0
 # A marker's two images may differ this much in area before they are taken for two objects.
 MAX_AREA_RATIO = 3.0
+# The usual width of a marker (m), and the depth up to which one of any width is believed.
+USUAL_WIDTH, USUAL_RANGE = 0.05, 6.0
 
 
 class ColourDetector:
@@ -39,6 +41,11 @@ class ColourDetector:
     @property
     def names(self) -> tuple[str, ...]:
         return self.markers.names
+
+    @property
+    def confidences(self) -> dict[str, float]:
+        found = {name: min(b.confidence for b in blobs) for name, blobs in self.markers.found}
+        return dict.fromkeys(self.names, 0.0) | found
 
     def calibrate(self, cameras: Sequence[Camera]) -> None:
         self._focal_length = cameras[0].focal_length
@@ -100,18 +107,19 @@ class ColourDetector:
             return None
         if (max(sizes) / min(sizes)) ** 2 > MAX_AREA_RATIO:
             return None
-        return min(left.confidence, right.confidence), math.nan, left.x, left.y, right.x, right.y
+        return min(left.confidence, right.confidence), math.nan, math.nan, *left[:2], *right[:2]
 
     def _with_depth(self, pair: Images, blobs: Sequence[Blob]) -> Fix:
         (blob,), (colour, depth) = blobs, pair.images
         z = depth_of(blob, depth, depth.shape[1] / colour.shape[1], self._focal_length)
-        return blob.confidence, z, blob.x, blob.y
+        size = 1 if z < USUAL_RANGE else 2 * blob.radius * z / self._focal_length / USUAL_WIDTH
+        return blob.confidence, z, size, blob.x, blob.y
 
     def _detection(self, moment: Moment, fixes: list[Fix | None]) -> Detection:
-        lost = (0.0, *[math.nan] * (1 + 2 * self._views))
+        lost = (0.0, *[math.nan] * (2 + 2 * self._views))
         rows = np.array([fix or lost for fix in fixes])
-        pixels, depths = rows[:, 2:].reshape(-1, self._views, 2), rows[:, 1]
-        return Detection(*moment, self.names, pixels, rows[:, 0], depths)
+        pixels, depths = rows[:, 3:].reshape(-1, self._views, 2), rows[:, 1]
+        return Detection(*moment, self.names, pixels, rows[:, 0], depths, size=rows[0, 2])
 
 
 def _uniform(image: Pixels) -> Pixels:

@@ -1,0 +1,1 @@
+"""Bare hands and bodies, by MediaPipe's models."""
