@@ -4,9 +4,9 @@ from trajsig_ros.io.bags.writer import BagWriter, header
 
 def test_points_are_chosen_and_nothing_is_cleaned(tmp_path):
     source, output = tmp_path / "a.csv", tmp_path / "b.csv"
-    source.write_text("t;a_x;a_y;a_z;b_x;b_y;b_z\n2;1;1;1;0,5;0;0\n1;900;1;1;0;0;0\n1;1;1;1;;;\n")
+    source.write_text("t;a_x;a_y;a_z;b_x;b_y;b_z\n2;1;1;1;0,5;0;0\n1;9;1;1;1;0;0\n1;1;1;1;;;\n")
     assert main(["convert", str(source), "-o", str(output), "--origin", "b"]) == 0
-    assert output.read_text() == "t,x,y,z\n2.0,0.5,1.0,1.0\n1.0,900.0,1.0,1.0\n1.0,,,\n"
+    assert output.read_text() == "t,x,y,z\n2.0,0.5,1.0,1.0\n1.0,8.0,1.0,1.0\n1.0,,,\n"
 
 
 def test_the_input_is_never_overwritten(tmp_path):

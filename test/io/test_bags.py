@@ -10,6 +10,7 @@ from rosbags.typesys import Stores, get_typestore
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.inputs import read_trajectory
+from trajsig_ros.io.tables.reader import TableSettings
 from trajsig_ros.trajectory.types import Sample
 
 POINT = "geometry_msgs/msg/PointStamped"
@@ -90,7 +91,8 @@ def test_a_ros1_bag_that_was_written_out_of_order_is_read_in_order(tmp_path):
             writer.write(
                 connection, time, store.serialize_ros1(store.types[name](time, 0, 0), name)
             )
-    assert read_trajectory(tmp_path / "b.bag").positions[:, 0, 0].tolist() == list(range(50))
+    read = read_trajectory(tmp_path / "b.bag", (), TableSettings(length_unit="m"))
+    assert read.positions[:, 0, 0].tolist() == list(range(50))
 
 
 def test_messages_that_a_crash_left_in_the_journal_are_read(tmp_path, caplog):

@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
+from trajsig_ros.cli.losses import with_losses
 from trajsig_ros.cli.options import add_config_option, add_input_options, config_from, given
 from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.overwriting import add_force_option, protect_outputs
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.inputs import opened_once, read_trajectory
 from trajsig_ros.io.labels import find_labels, label_file_of, read_labels, write_labels
+from trajsig_ros.io.lerobot import LeRobotDataset, is_lerobot
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.pipeline import open_trajectory
 from trajsig_ros.trajectory.recording import Segment
@@ -24,11 +26,12 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help="a bag or a table")
+    parser.add_argument("input", type=Path, metavar="INPUT", help="a bag, a table or a C3D file")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="OUT.csv", help="file to write"
     )
     parser.add_argument("--orientations", action="store_true", help="add qx, qy, qz, qw columns")
+    parser.add_argument("--episode", type=int, metavar="N", help="of a LeRobot data set")
     add_force_option(parser)
     add_config_option(parser)
     add_input_options(parser)
@@ -38,9 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.input, arguments.output
     protect_outputs({"trajectory table": output}, [source, arguments.config], arguments.force)
-    config = config_from(arguments)
     with error_context(source), opened_once(source):
-        whole = open_trajectory(source, arguments.topics or (), config)
+        whole = with_losses(_read(arguments))
         trajectory = _chosen(whole, arguments)
         # Any lone point stands for any other, so its name alone is not worth a longer header.
         plain = len(trajectory.names) == 1 and not trajectory.frame
@@ -71,6 +73,17 @@ def run(arguments: argparse.Namespace) -> int:
     }
     emit(arguments, record, f"{output}: {'; '.join(notes)}")
     return 0
+
+
+def _read(arguments: argparse.Namespace) -> Trajectory:
+    if arguments.episode is None:
+        return open_trajectory(arguments.input, arguments.topics or (), config_from(arguments))
+    if not is_lerobot(arguments.input):
+        raise TrajsigError("--episode is for a LeRobot data set, which has meta/info.json")
+    for episode in LeRobotDataset(arguments.input):
+        if episode.index == arguments.episode:
+            return episode.trajectory
+    raise TrajsigError(f"it has no episode {arguments.episode}")
 
 
 def _chosen(whole: Trajectory, arguments: argparse.Namespace) -> Trajectory:

@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
+from trajsig_ros.cli.losses import with_losses
 from trajsig_ros.cli.options import add_config_option, add_input_options, config_from
 from trajsig_ros.cli.output import emit
 from trajsig_ros.errors import TopicChoiceError, TrajsigError, error_context
+from trajsig_ros.io.c3d import is_c3d
 from trajsig_ros.io.datasets import find_entries, is_archive, read_dataset
 from trajsig_ros.io.inputs import opened_once
 from trajsig_ros.io.labels import find_labels, label_file_of
+from trajsig_ros.io.lerobot import LeRobotDataset, is_lerobot
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.io.tables.reader import table_layout
-from trajsig_ros.pipeline import needs_tracking, open_trajectory
+from trajsig_ros.pipeline import needs_tracking, open_trajectory, table_settings
 from trajsig_ros.trajectory.types import Trajectory
 
 # A step this many times the usual one is a gap.
@@ -41,6 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise TrajsigError("no such file or folder")
         if kind := stored_kind(path):
             facts = {"kind": kind, **_stored(path, kind)}
+        elif is_lerobot(path):
+            facts = _lerobot(path)
         elif is_archive(path) or (path.is_dir() and not is_bag(path)):
             facts = {"kind": "data set", **_dataset(path, arguments)}
         else:
@@ -59,6 +64,19 @@ def _stored(path: Path, kind: str) -> dict[str, Any]:
     from trajsig_ros.recognition.model import GestureModel
 
     return GestureModel.load(path).summary()
+
+
+def _lerobot(path: Path) -> dict[str, Any]:
+    dataset = LeRobotDataset(path)
+    episodes = [(episode.task, len(episode.trajectory)) for episode in dataset]
+    return {
+        "kind": f"LeRobot data set {dataset.version}",
+        "episodes": len(episodes),
+        "samples": sum(count for _, count in episodes),
+        "rate": dataset.fps,
+        "channels": dataset.channel_names,
+        "tasks": Counter(task for task, _ in episodes),
+    }
 
 
 def _dataset(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
@@ -86,11 +104,13 @@ def _recording(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     topics = arguments.topics or ()
     config = config_from(arguments)
     facts: dict[str, Any]
-    facts = _bag(path) if is_bag(path) else {"kind": table_layout(path).format.name}
+    facts = _bag(path) if is_bag(path) else {"kind": "C3D" if is_c3d(path) else "joint table"}
+    if not (is_bag(path) or is_c3d(path) or arguments.tool):
+        facts["kind"] = table_layout(path, table_settings(config)).name
     try:
         if not arguments.config and needs_tracking(path, topics):
             raise TrajsigError("they are still to be tracked; use trajsig track, or give --config")
-        whole = open_trajectory(path, topics, config)
+        whole = with_losses(open_trajectory(path, topics, config))
     except TrajsigError as error:
         # Finding out what to choose is what this command is for.
         if topics or not (is_bag(path) or isinstance(error, TopicChoiceError)):

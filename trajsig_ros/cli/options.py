@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from trajsig_ros.io.config import Config, node_section, read_config
+from trajsig_ros.io.units import METRES, SECONDS
 from trajsig_ros.pipeline import TABLES, VIDEOS
 from trajsig_ros.settings import SomeSettings
 
@@ -44,6 +45,19 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="point that positions are relative to, or 'frame' for a body-fixed or workcell frame",
     )
+    group = parser.add_argument_group("what the input leaves open")
+    group.add_argument("--length-unit", choices=METRES, help="unit of its lengths (default m)")
+    group.add_argument("--time-unit", choices=SECONDS, help="unit of a table's times (default s)")
+    group.add_argument(
+        "--rate",
+        dest="input_rate",
+        type=float,
+        metavar="HZ",
+        help="samples a second, if it has no times or wrong ones",
+    )
+    group.add_argument("--tool", metavar="LINK", help="add this link's pose to the joints")
+    group.add_argument("--urdf", metavar="FILE", help="the robot (default: /robot_description)")
+    group.add_argument("--base", metavar="LINK", help="the tool's frame (default: the root link)")
 
 
 def add_preprocessing_options(parser: argparse.ArgumentParser) -> None:
@@ -51,12 +65,22 @@ def add_preprocessing_options(parser: argparse.ArgumentParser) -> None:
     from trajsig_ros.trajectory.smoothing import SMOOTHERS
 
     group = parser.add_argument_group("preprocessing")
-    group.add_argument("--up", choices=UP_AXES, help="vertical axis, as in --up=-y (default +z)")
+    group.add_argument(
+        "--up",
+        choices=UP_AXES,
+        help="vertical axis, as in --up=-y (default: as the frame or the body shows, else +z)",
+    )
+    group.add_argument(
+        "--forward", choices=UP_AXES, help="forward axis (default: as the shoulders show)"
+    )
     group.add_argument("--smoothing", choices=SMOOTHERS, help="the smoother")
     group.add_argument("--smoothing-window", type=float, metavar="S", help="its span in seconds")
     group.add_argument("--max-gap", type=float, metavar="S", help="longest gap that is bridged")
     group.add_argument(
-        "--zero-is-lost", action="store_true", default=None, help="(0, 0, 0) means a lost point"
+        "--zero-is-lost",
+        action="store_true",
+        default=None,
+        help="(0, 0, 0) is a lost point, also without a jump",
     )
 
 
@@ -76,8 +100,15 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
 def config_from(arguments: argparse.Namespace, remembered: "Preprocessing | None" = None) -> Config:
     """The nodes' settings, and how to read files: by the options, or else as `remembered`."""
     config = read_config(arguments.config) if arguments.config else {}
-    if channels := arguments.channels or (remembered and remembered.channels):
-        config[TABLES] = {"channels": list(channels)}
+    options = given(arguments)
+    tables = {
+        "channels": arguments.channels or (remembered and remembered.channels),
+        "points": arguments.points or (remembered and remembered.points),
+        "rate": options.get("input_rate"),
+        **{key: options.get(key) for key in ("length_unit", "time_unit", "tool", "urdf", "base")},
+    }
+    if tables := {key: value for key, value in tables.items() if value}:
+        config[TABLES] = tables
     if landmarks := arguments.landmarks or (remembered and remembered.landmarks):
         config[VIDEOS] = {"landmarks": landmarks}
     return config

@@ -110,7 +110,10 @@ def _files(source: Path, output: Path) -> list[Path]:
     """The files read for `source` that `output` could be."""
     files = [source, label_file_of(source)]
     if source.is_dir() and output.suffix.lower() in TABLE_SUFFIXES:
-        files += [file for entry in find_entries(source) for file in (entry.path, entry.label_file)]
+        with suppress(TrajsigError):
+            files += [
+                file for each in find_entries(source) for file in (each.path, each.label_file)
+            ]
     return [file for file in files if file and file.exists()]
 
 

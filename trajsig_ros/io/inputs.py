@@ -4,29 +4,25 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from trajsig_ros.errors import TrajsigError, error_context
+from trajsig_ros.io.c3d import c3d_blocks, is_c3d
+from trajsig_ros.io.lerobot import is_lerobot
 from trajsig_ros.io.limits import check_size
 from trajsig_ros.io.paths import is_bag
 from trajsig_ros.io.tables.reader import TableSettings, table_blocks
+from trajsig_ros.io.urdf import Robot
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 logger = logging.getLogger(__name__)
 
 # Fewer late or repeated stamps than this share are the usual disorder of a recording.
 LATE_SHARE = 0.1
-
-_NOT_TABLES = {
-    ".npz": "an archive holds many recordings; use it as DATA for train or evaluate",
-    ".xlsx": "save the sheet as CSV",
-    ".xls": "save the sheet as CSV",
-    ".ods": "save the sheet as CSV",
-    ".c3d": "export the markers as CSV",
-}
 
 
 def stream_samples(
@@ -69,27 +65,48 @@ def _check_order(path: str | Path, late: int, count: int) -> None:
 
 def _streamed(path: str | Path, topics: Sequence[str], tables: TableSettings) -> Iterator[Sample]:
     if not _checked_is_bag(Path(path)):
-        for block in table_blocks(path, topics, tables):
+        for block in _blocks(Path(path), topics, tables):
             yield from block.samples()
         return
     from trajsig_ros.io.bags.reader import Bag
     from trajsig_ros.io.bags.samples import bag_samples
 
     with error_context(path), Bag(path) as bag:
-        yield from bag_samples(bag, topics)
+        yield from bag_samples(bag, topics, settings=tables)
 
 
 def _whole(path: str | Path, topics: Sequence[str], tables: TableSettings) -> Trajectory:
     with error_context(path):
         if not _checked_is_bag(Path(path)):
-            return _joined(table_blocks(path, topics, tables, whole=True))
+            return _joined(_blocks(Path(path), topics, tables, whole=True))
         from trajsig_ros.io.bags.reader import Bag
         from trajsig_ros.io.bags.samples import bag_samples, choose_topics
 
         with Bag(path) as bag:
-            chosen = choose_topics(bag, topics)
+            chosen = choose_topics(bag, topics, tables.tool)
             check_size(sum(bag.topics[name].count for name in chosen if name in bag.topics), 1)
-            return collect(bag_samples(bag, chosen))
+            return collect(bag_samples(bag, chosen, settings=tables))
+
+
+def _blocks(
+    path: Path, topics: Sequence[str], settings: TableSettings, whole: bool = False
+) -> Iterator[Trajectory]:
+    """A file that is no bag, in consecutive pieces."""
+    with error_context(path):
+        if not settings.tool:
+            c3d = is_c3d(path)
+            yield from (
+                c3d_blocks(path, settings) if c3d else table_blocks(path, topics, settings, whole)
+            )
+            return
+        if not settings.urdf:
+            raise TrajsigError("a tool's pose needs the robot's URDF; give it with --urdf")
+        chain = Robot.load(settings.urdf).chain(settings.tool, settings.base)
+        settings = replace(settings, channels=(*chain.joints, *settings.channels))
+        for block in table_blocks(path, topics, settings, whole):
+            if problem := chain.lacking(block.channel_names):
+                raise TrajsigError(problem)
+            yield chain.with_tool(block)
 
 
 @contextmanager
@@ -132,8 +149,13 @@ def _checked_is_bag(path: Path) -> bool:
         raise TrajsigError(f"{path}: no such file or folder")
     if is_bag(path):
         return True
+    if is_lerobot(path):
+        raise TrajsigError(f"{path}: a data set; trajsig convert --episode N takes one episode out")
     if path.is_dir():
         raise TrajsigError(f"{path}: a folder, but not a bag; name a recording in it")
-    if advice := _NOT_TABLES.get(path.suffix.lower()):
-        raise TrajsigError(f"{path}: not a bag or a text table; {advice}")
+    if path.suffix.lower() == ".npz":
+        raise TrajsigError(
+            f"{path}: not a bag or a text table; an archive holds many recordings; use it as DATA "
+            "for train or evaluate"
+        )
     return False

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 
 from trajsig_ros.errors import TrajsigError, error_context
@@ -12,7 +11,6 @@ from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.paths import bare_name, is_bag
 from trajsig_ros.io.tables import write_rows
 from trajsig_ros.io.tables.cells import (
-    HEAD_LINES,
     Row,
     Table,
     check_width,
@@ -21,7 +19,8 @@ from trajsig_ros.io.tables.cells import (
     is_numeric,
     open_table,
 )
-from trajsig_ros.io.tables.formats import SECONDS, is_units, per_unit, with_units
+from trajsig_ros.io.tables.layout import is_units, with_units
+from trajsig_ros.io.units import SECONDS, per_unit
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Segment
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -31,9 +30,11 @@ _GESTURE_TYPE = "trajsig_ros/msg/Gesture"
 _TITLES = {
     "start": r"((t|time)[ _-]?)?(start|begin|from|onset)([ _-]?(t|time))?|t0",
     "end": r"((t|time)[ _-]?)?(end|stop|to|finish|offset)([ _-]?(t|time))?|t1",
-    "label": r"(gesture|class)?[ _-]?(labels?|name)|gesture|class",
+    "label": r"(gesture|class)?[ _-]?(labels?|name)|gesture|class|behaviou?r|annotation",
     "action": r"action([ _-]?time)?",
 }
+_ELAN = re.compile(r"(Begin Time|End Time|Duration) - |File( Path)?$", re.IGNORECASE)
+_ELAN_TIME = re.compile(r"(Begin Time|End Time) - (msec|ss\.msec|hh:mm:ss\.ms)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,10 @@ def write_labels(path: str | Path, segments: Sequence[Segment]) -> None:
 def _titled(cells: list[str], units: list[str]) -> dict[str, tuple[int, str]]:
     """The index and unit of each known title among `cells`."""
     found: dict[str, tuple[int, str]] = {}
-    for index, (title, unit) in enumerate(with_units(cells, units)):
+    plain = [
+        _ELAN_TIME.sub(lambda m: f"{m[1]} ({'ms' if m[2] == 'msec' else 's'})", c) for c in cells
+    ]
+    for index, (title, unit) in enumerate(with_units(plain, units)):
         for key, pattern in _TITLES.items():
             if re.fullmatch(pattern, title.lstrip("# "), re.IGNORECASE) and (
                 key not in found or title.lower() == key
@@ -125,16 +129,25 @@ def _titled(cells: list[str], units: list[str]) -> dict[str, tuple[int, str]]:
 
 def _columns(table: Table) -> tuple[dict[str, tuple[int, str]], int, Iterable[Row]]:
     """The columns, the number of titles, and the rows below them."""
-    head = list(islice(table.rows, HEAD_LINES))
+    head = table.head
     if not head:
         raise TrajsigError("it is empty; for a recording with no gestures, write start,end,label")
-    for index, (_, cells) in enumerate(head):
-        units = next((row for _, row in head[index + 1 : index + 2] if is_units(row)), [])
-        if (found := _titled(cells, units)).keys() >= {"start", "end", "label"}:
-            return found, len(cells), chain(head[index + 1 + bool(units) :], table.rows)
-    if all(len(cells) == 3 and all(map(is_numeric, cells[:2])) for _, cells in head):
-        return _titled(["start", "end", "label"], []), 3, chain(head, table.rows)
-    raise TrajsigError(f"expected the columns start,end,label, not {','.join(head[0][1])[:100]}")
+
+    def rows(start: int) -> Iterable[Row]:
+        return (row for block in table.blocks(start) for row in table.split(*block))
+
+    for index, cells in enumerate(head):
+        units = next(filter(is_units, head[index + 1 : index + 2]), [])
+        found = _titled(cells, units)
+        # ELAN titles the labels after their tier, beside its own columns.
+        tiers = [i for i, cell in enumerate(cells) if cell and not _ELAN.match(cell)]
+        if len(tiers) == 1 and any(map(_ELAN.match, cells)):
+            found.setdefault("label", (tiers[0], ""))
+        if found.keys() >= {"start", "end", "label"}:
+            return found, len(cells), rows(index + 1 + bool(units))
+    if all(len(cells) == 3 and all(map(is_numeric, cells[:2])) for cells in head):
+        return _titled(["start", "end", "label"], []), 3, rows(0)
+    raise TrajsigError(f"expected the columns start,end,label, not {','.join(head[0])[:100]}")
 
 
 def _segment(
@@ -148,8 +161,6 @@ def _segment(
     label = from_text(cells[columns["label"][0]].strip())
     if not label or not math.isfinite(times["start"] + times["end"]):
         raise TrajsigError(f"line {line} lacks a start, an end or a label")
-    if "\ufffd" in label:
-        raise TrajsigError(f"line {line}: the label is not UTF-8 text; save the file as UTF-8")
     if times["end"] < times["start"]:
         raise TrajsigError(f"line {line} ends at {times['end']:.3f}, before its start")
     action = times.get("action", math.nan)

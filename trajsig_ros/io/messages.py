@@ -28,7 +28,12 @@ _FIELDS = {
     "nav_msgs/msg/Odometry": ("pose.pose.position", "pose.pose.orientation"),
     "visualization_msgs/msg/Marker": ("pose.position", "pose.orientation"),
 }
-POINT_TYPES = (SAMPLE_TYPE, POSE_ARRAY_TYPE, *_FIELDS)
+_BODIES_TYPES = ("mocap4r2_msgs/msg/RigidBodies", "mocap_msgs/msg/RigidBodies")
+POINT_TYPES = (SAMPLE_TYPE, POSE_ARRAY_TYPE, *_BODIES_TYPES, *_FIELDS)
+SCALAR_TYPES = tuple(
+    f"std_msgs/msg/{name}"
+    for name in ("Float32", "Float64", "Bool", "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16")
+)
 
 _XYZ = attrgetter("x", "y", "z")
 _XYZW = attrgetter("x", "y", "z", "w")
@@ -47,7 +52,10 @@ def point_name(topic: str) -> str:
 def sample_from_message(
     message: Any, type_name: str, stamp: float, name: str = DEFAULT_POINT
 ) -> Sample:
-    """A message of one of the `POINT_TYPES`. `name` is for points that it does not name."""
+    """A message of the `POINT_TYPES` or `SCALAR_TYPES`. `name` is for what it does not name."""
+    if type_name in SCALAR_TYPES:
+        value = np.array([message.data], np.float64)
+        return Sample(stamp, np.empty((0, 3)), (), channels=value, channel_names=(name,))
     confidences = channels = channel_names = ()
     if type_name == SAMPLE_TYPE:
         names, positions = tuple(message.names), message.positions
@@ -66,6 +74,11 @@ def sample_from_message(
         names = tuple(f"{name}_{index}" for index in range(len(message.poses)))
         positions = [pose.position for pose in message.poses]
         orientations = [pose.orientation for pose in message.poses]
+    elif type_name in _BODIES_TYPES:
+        bodies = message.rigidbodies
+        names = tuple(body.rigid_body_name or f"{name}_{i}" for i, body in enumerate(bodies))
+        positions = [body.pose.position for body in bodies]
+        orientations = [body.pose.orientation for body in bodies]
     else:
         position, orientation = _FIELDS[type_name]
         names, positions = (name,), [attrgetter(position)(message) if position else message]

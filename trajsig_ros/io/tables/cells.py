@@ -1,22 +1,28 @@
 """Delimited text as programs, spreadsheets and people save it: its rows and its numbers."""
 
 import csv
+import io
 import json
 import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timezone
-from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 from unicodedata import normalize
 
+import numpy as np
+
+from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 
 # The lines by which the separator, the decimal mark and the header are found.
 HEAD_LINES = 100
+_TELLING_COLUMNS = 50
+_BLOCK_CHARACTERS = 1 << 18
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 # A row's line number and its cells.
 Row = tuple[int, list[str]]
@@ -33,14 +39,20 @@ _GROUPED = {
 
 
 class Table:
-    """`rows` are the rows that are not empty."""
+    """`head` has the first rows that are not empty, with their cells stripped.
+
+    `written` has the same rows as they stand, with their line numbers.
+    """
 
     def __init__(self, file: TextIO) -> None:
-        lines = _lines(file)
-        head = list(islice(lines, HEAD_LINES))
-        self.separator = _separator(head)
-        self.rows = _rows(chain(head, lines), self.separator)
-        cells = [cell.strip() for _, row in _rows(head, self.separator) for cell in row]
+        self._file = file
+        self._lines: list[str] = []
+        # The number of the first of `_lines`.
+        self._first = 1
+        self._fill()
+        self.separator = _separator(self._lines[:HEAD_LINES])
+        self._read_head()
+        cells = [cell for row in self.head for cell in row[:_TELLING_COLUMNS]]
         numbers = [cell for cell in cells if is_numeric(cell)]
         telling = [cell for cell in numbers if not _EITHER_MARK.fullmatch(cell)]
         commas = sum(cell.rfind(",") > cell.rfind(".") for cell in telling)
@@ -49,6 +61,61 @@ class Table:
             commas = any("," in cell for cell in numbers)
         self._mark = "," if commas > points else "."
         self._grouped = any("," in cell and "." in cell for cell in numbers)
+
+    def find(self, pattern: str) -> int | None:
+        """The first row of the head whose first cell is this, in any case."""
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        return next((index for index, row in enumerate(self.head) if matches(row[0])), None)
+
+    def skip_to(self, pattern: str) -> bool:
+        """Begin the head at the first row whose first cell is this, if there is one."""
+        starts = re.compile(rf"\W*({pattern})\W*$", re.IGNORECASE).match
+        for first, lines in self.blocks(0):
+            for index in (index for index, line in enumerate(lines) if starts(line)):
+                self._first, self._lines = first + index, lines[index:]
+                self._fill()
+                self._read_head()
+                return True
+        return False
+
+    def blocks(self, start: int) -> Iterator[tuple[int, list[str]]]:
+        """The lines from row `start` of the head on, with the number of each block's first."""
+        first = self.written[:start][-1][0] + 1 if start else self._first
+        lines = self._lines[first - self._first :] or self._read()
+        while lines:
+            yield first, lines
+            first, lines = first + len(lines), self._read()
+
+    def split(self, first: int, lines: list[str]) -> Iterator[Row]:
+        """The rows of a block that are not empty."""
+        return _rows(lines, self.separator, first)
+
+    def plain_numbers(self, lines: list[str], width: int, used: list[int]) -> Floats | None:
+        """The quick way through a block that has no surprises; None for any other."""
+        text, separator = "".join(lines), self.separator
+        if self._mark != "." or '"' in text or not text.strip():
+            return None
+        if separator == " ":
+            if {len(line.split()) for line in lines} != {width}:
+                return None
+        elif {line.count(separator) for line in lines} != {width - 1}:
+            return None
+        elif 2 * separator in text or f"{separator}\n" in text:
+            for after in (separator, separator, "\n"):
+                text = text.replace(separator + after, f"{separator}nan{after}")
+            lines = text.split("\n")
+        delimiter = None if separator == " " else separator
+        try:
+            return np.loadtxt(lines, comments=None, delimiter=delimiter, usecols=used, ndmin=2)
+        except ValueError:
+            return None
+
+    def rate(self, cell: str, program: str) -> float:
+        """The frame rate that a header states."""
+        rate = self._number(0, cell) if is_numeric(cell) else 0.0
+        if not 0 < rate < math.inf:
+            raise TrajsigError(f"the {program} header gives no frame rate")
+        return rate
 
     def numbers(self, line: int, cells: Iterable[str]) -> list[float]:
         """NaN for a cell that is empty or says that it has no value."""
@@ -78,6 +145,25 @@ class Table:
         except (ValueError, OverflowError):
             raise TrajsigError(f"line {line}: {cell[:40]!r} is not a number") from None
 
+    def _fill(self) -> None:
+        while len(self._lines) < HEAD_LINES and (more := self._read()):
+            self._lines += more
+
+    def _read_head(self) -> None:
+        self.written = list(self.split(self._first, self._lines[:HEAD_LINES]))
+        self.head = [[cell.strip() for cell in cells] for _, cells in self.written]
+
+    def _read(self) -> list[str]:
+        text = self._file.read(_BLOCK_CHARACTERS) + self._file.readline(MAX_LINE_CHARACTERS)
+        # A quoted cell may run over several lines.
+        for _ in range(HEAD_LINES if '"' in text else 0):
+            if not text.count('"') % 2 or len(text) > MAX_LINE_CHARACTERS:
+                break
+            text += self._file.readline(MAX_LINE_CHARACTERS)
+        if len(text) >= MAX_LINE_CHARACTERS <= max(map(len, text.split("\n"))):
+            raise TrajsigError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+        return io.StringIO(text.replace("\0", "")).readlines()
+
 
 @contextmanager
 def open_table(path: str | Path) -> Iterator[Table]:
@@ -85,9 +171,16 @@ def open_table(path: str | Path) -> Iterator[Table]:
         raise TrajsigError(f"{path}: not a file; a pipe must be saved to one first")
     try:
         with Path(path).open("rb") as start:
-            encoding = json.detect_encoding(start.read(4))
-        with Path(path).open(encoding=encoding, errors="replace") as file:
+            magic = start.read(4)
+        if magic in _WORKBOOKS:
+            raise TrajsigError(f"{path}: a workbook or an archive, not text; save the sheet as CSV")
+        with Path(path).open(encoding=json.detect_encoding(magic)) as file:
             yield Table(file)
+    except UnicodeDecodeError as error:
+        raise TrajsigError(
+            f"{path}: not {error.encoding.upper()} text, as byte {error.object[error.start]:#x} "
+            "shows; if it is in Windows-1252 (ANSI) or another encoding, save it as UTF-8"
+        ) from error
     except OSError as error:
         raise TrajsigError(f"{path}: cannot be read: {error.strerror}") from error
     except csv.Error as error:
@@ -128,22 +221,16 @@ def _timestamp(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 
 
-def _lines(file: TextIO) -> Iterator[str]:
-    while line := file.readline(MAX_LINE_CHARACTERS):
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise TrajsigError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
-        yield line.replace("\0", "")
-
-
-def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _rows(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
+        line = first - 1 + reader.line_num
         if len(cells) > MAX_COLUMNS:
-            raise csv.Error(f"line {reader.line_num} is over the limit of {MAX_COLUMNS:,} columns")
+            raise csv.Error(f"line {line} is over the limit of {MAX_COLUMNS:,} columns")
         if any(map(str.strip, cells)):
-            yield reader.line_num, cells
+            yield line, cells
 
 
 def _separator(head: list[str]) -> str:
@@ -154,8 +241,10 @@ def _separator(head: list[str]) -> str:
             rows = [row for _, row in _rows(head, separator)]
         except csv.Error:
             return 0, 1
-        numbers = sum(is_numeric(c) and c.strip()[-1] != "," for row in rows for c in row[:50])
+        numbers = sum(
+            is_numeric(c) and c.strip()[-1] != "," for row in rows for c in row[:_TELLING_COLUMNS]
+        )
         weight = 0.45 if separator == " " else 1
         return weight * numbers, weight * sum(len(row) - 1 for row in rows)
 
-    return max("\t;,| ", key=merit)
+    return max([mark for mark in "\t;,| " if any(mark in line for line in head)] or "\t", key=merit)

@@ -2,22 +2,25 @@
 
 What the columns' titles cannot say follows them in the header, as `frame=NAME` and `point=NAME`
 over no values. Such a note, or a `channel:NAME` column, marks a table that is read strictly.
+`units=SI` vouches for numbers that a reader would otherwise doubt or restamp.
 """
 
 import csv
 import re
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.review import passes_unchanged
 from trajsig_ros.io.tables.cells import as_text, from_text
-from trajsig_ros.io.tables.formats import Column, Layout, PointColumns, TableFormat, find_layout
+from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time
+from trajsig_ros.io.tables.titles import titled_layout
 from trajsig_ros.trajectory.types import DEFAULT_POINT, Trajectory
 
-OWN = TableFormat("trajectory table", time="t", position=(), per_second=1.0)
-_NOTE = re.compile(r"(frame|point)=(.*)", re.IGNORECASE | re.DOTALL)
+_NOTE = re.compile(r"(frame|point|units)=(.*)", re.IGNORECASE | re.DOTALL)
 _CHANNEL = re.compile(r"channel:(.*)", re.IGNORECASE | re.DOTALL)
 _PART = re.compile(r"(?:(.*)_)?(q?[xyz]|qw|confidence)", re.IGNORECASE | re.DOTALL)
 
@@ -41,17 +44,19 @@ def own_table(trajectory: Trajectory) -> tuple[list[str], Floats]:
         columns.append(trajectory.channels)
     if len(names) == 1 and names != (DEFAULT_POINT,):
         titles.append(f"point={names[0]}")
+    if not passes_unchanged(trajectory) or (abs(trajectory.times[:1]) > 1e11).any():
+        titles.append("units=SI")
     if trajectory.frame or (not own_layout(titles) and (len(columns) > 2 or not plain)):
         titles.append(f"frame={trajectory.frame}")
     layout = own_layout([as_text(title) for title in titles])
     if layout and (*layout.points, *layout.channels) != (*names, *trajectory.channel_names):
         raise TrajsigError(
-            "the names repeat, or begin with frame=, point= or channel:; rename them"
+            "the names repeat, or begin with frame=, point=, units= or channel:; rename them"
         )
     return titles, np.column_stack(columns)
 
 
-def own_layout(cells: list[str]) -> Layout | None:
+def own_layout(cells: list[str], start: int = 1) -> Layout | None:
     """The layout, if these are the titles of a table that is marked as this package's."""
     titles = list(map(from_text, cells))
     notes = {match[1].lower(): match[2] for match in map(_NOTE.fullmatch, titles) if match}
@@ -75,8 +80,15 @@ def own_layout(cells: list[str]) -> Layout | None:
             (point.rotation if axis[0] == "q" else point.position)[axis[-1]] = Column(index)
     if not (points or channels) or any(len(point.position) != 3 for point in points.values()):
         return None
-    frame = notes.get("frame", "")
-    return Layout(OWN, Column(times[0]), dict(points), None, len(titles), [], channels, frame)
+    exact = notes.get("units") == "SI"
+    return Layout(
+        *("trajectory table", start, len(titles), dict(points)),
+        Time(Column(times[0], 1.0 if exact else None)),
+        titles=tuple(cells),
+        channels=channels,
+        frame=notes.get("frame", ""),
+        exact=exact,
+    )
 
 
 def is_own_header(line: str) -> bool:
@@ -90,7 +102,10 @@ def is_own_header(line: str) -> bool:
 def _reads_as(titles: list[str], names: tuple[str, ...]) -> bool:
     """Whether the reader of tables in general finds just these points."""
     try:
-        layout = find_layout([[as_text(title) for title in titles]], [])
+        layout = titled_layout([as_text(title) for title in titles], [], 1)
     except TrajsigError:
         return False
-    return layout is not None and tuple(layout.points) == names
+    if layout is None or layout.warnings or tuple(layout.points) != names:
+        return False
+    found = [(*p.position.values(), *p.rotation.values()) for p in layout.points.values()]
+    return list(chain.from_iterable(found)) == list(map(Column, range(1, len(titles))))

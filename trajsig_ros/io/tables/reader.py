@@ -1,54 +1,44 @@
-"""The one reader of trajectories in tables of all `formats`."""
+"""The one reader of trajectories in tables, whatever their format."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, repeat
-from operator import itemgetter
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TopicChoiceError, TrajsigError, error_context
+from trajsig_ros.io.joints import JointSettings
 from trajsig_ros.io.limits import MAX_POSITIONS, check_size
 from trajsig_ros.io.merging import SampleMerger
 from trajsig_ros.io.messages import point_name
-from trajsig_ros.io.progress import progress
-from trajsig_ros.io.tables.cells import (
-    HEAD_LINES,
-    Row,
-    Table,
-    check_width,
-    is_comment,
-    is_numeric,
-    open_table,
-)
-from trajsig_ros.io.tables.formats import (
-    UNTITLED,
-    Column,
-    Layout,
-    PointColumns,
-    find_layout,
-    is_units,
-)
-from trajsig_ros.io.tables.own import own_layout
-from trajsig_ros.settings import Settings, setting
+from trajsig_ros.io.review import Review
+from trajsig_ros.io.tables.cells import HEAD_LINES, Table, is_numeric, open_table
+from trajsig_ros.io.tables.header import find_layout
+from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time
+from trajsig_ros.io.tables.rows import check_one_row_a_moment, number_blocks
+from trajsig_ros.io.units import METRES, SECONDS, settled
+from trajsig_ros.settings import setting
 from trajsig_ros.trajectory.stamps import stamps_run
 from trajsig_ros.trajectory.types import Trajectory
 
 logger = logging.getLogger(__name__)
 
-_BLOCK_CELLS = 50_000
-_VICON_SECTION = re.compile(r"Devices|Joints|Model Outputs|Segments|Events")
+# A block's numbers, by the index of their column.
+Values = dict[int, Floats]
 
 
 @dataclass(frozen=True)
-class TableSettings(Settings):
-    """What a table's own header may leave open."""
+class TableSettings(JointSettings):
+    """What a recording itself may leave open. Bags take all but `points` and `channels`."""
 
     channels: tuple[str, ...] = setting((), "Titles of columns that are channels, besides gripper.")
+    points: tuple[str, ...] = setting((), "Names that are points, whatever they sound like.")
+    length_unit: str = setting("", "The unit of lengths that have none.", choices=("", *METRES))
+    time_unit: str = setting("", "The unit of times that have none.", choices=("", *SECONDS))
+    rate: float = setting(0.0, "Samples a second, in place of any times.", low=0.0, high=1e6)
 
 
 def table_blocks(
@@ -56,85 +46,29 @@ def table_blocks(
 ) -> Iterator[Trajectory]:
     """A table in consecutive pieces. `whole` says that the caller will keep them all."""
     with error_context(path), open_table(path) as table:
-        layout, rows = _header(table)
-        layout = _with_channels(layout, ("gripper", *settings.channels))
-        points = _chosen(layout, topics)
-        for problem in layout.incomplete:
-            logger.warning("%s: %s, and is left out", path, problem)
+        layout = find_layout(table, settings.points, settings.channels)
+        layout = _timed(replace(layout, points=_chosen(layout, topics)), table, settings)
+        for warning in layout.warnings:
+            logger.warning("%s: %s", path, warning)
         if whole:
-            _check_length(Path(path), len(points))
-        blocks = _blocks(path, table, layout, points, rows)
-        if layout.format.topics:
-            yield from _merged(blocks, list(points))
-        else:
-            yield from chain.from_iterable(blocks)
-
-
-def table_layout(path: str | Path) -> Layout:
-    with error_context(path), open_table(path) as table:
-        return _header(table)[0]
-
-
-def _header(table: Table) -> tuple[Layout, Iterator[Row]]:
-    """Find the titles, below whatever precedes them. Returns the rows after them too."""
-    head = list(islice(table.rows, HEAD_LINES))
-    if head and _VICON_SECTION.fullmatch(head[0][1][0]):
-        return _header_after_sections(table, head)
-    if not head:
-        raise TrajsigError("the file is empty")
-    cells = [row for _, row in head]
-    numeric = [index for index, row in enumerate(cells) if _is_data(row)] + [len(cells)] * 3
-    # A title above the header may hold a row or two of numbers.
-    for index in range(numeric[2]):
-        units = next(filter(is_units, cells[index + 1 : index + 2]), [])
-        titles = _titles(cells[index], table)
-        if layout := own_layout(titles) or find_layout([*cells[:index], titles], units):
-            layout = replace(layout, titles=tuple(titles))
-            return layout, chain(head[index + 1 + bool(units) :], table.rows)
-    start = numeric[0]
-    if start == len(cells):
-        raise TrajsigError("not a trajectory: no column titles such as t,x,y,z and no numbers")
-    width = len(_trimmed(cells[start]))
-    titles = _trimmed(cells[start - 1]) if start else []
-    if len(titles) >= width and not (titles[0].startswith("#") and table.separator == " "):
-        raise TrajsigError(
-            f"no time and x, y, z columns among {', '.join(titles)[:200]}; title them t,x,y,z"
+            _check_length(Path(path), len(layout.points))
+        parts = _blocks(Path(path), table, layout, settings)
+        blocks = (
+            _merged(parts, list(layout.points)) if layout.topics else chain.from_iterable(parts)
         )
-    if width not in UNTITLED:
-        raise TrajsigError(f"cannot tell what {width} untitled columns hold; add titles: t,x,y,z")
-    layout = find_layout([UNTITLED[width].split()], [])
-    assert layout
-    return layout, chain(head[start:], table.rows)
+        if layout.exact and not settings.rate:
+            yield from blocks
+            return
+        lengths = [c.per_unit for point in layout.points.values() for c in point.position.values()]
+        seconds = not layout.time or layout.time.whole.per_unit or settings.time_unit
+        rate = settings.rate if layout.time else 0.0
+        review = Review(path, bool(settings.length_unit or all(lengths)), bool(seconds), rate)
+        yield from review.blocks(blocks)
 
 
-def _header_after_sections(table: Table, head: list[Row]) -> tuple[Layout, Iterator[Row]]:
-    rows = chain(head, table.rows)
-    for row in rows:
-        if row[1][0] == "Trajectories":
-            table.rows = chain([row], rows)
-            return _header(table)
-    raise TrajsigError("this Vicon export has no Trajectories section; export one")
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(index for index, cell in enumerate(cells) if cell.strip()) + 1]
-
-
-def _is_data(cells: list[str]) -> bool:
-    return any(map(is_numeric, cells[:2])) and sum(map(is_numeric, cells)) >= 3
-
-
-def _titles(cells: list[str], table: Table) -> list[str]:
-    """Between spaces, a comment mark or a unit in brackets is not a column."""
-    if table.separator != " ":
-        return cells
-    return re.sub(r" (?=[(\[])", "", " ".join(cells).lstrip("#% ") or "#").split()
-
-
-def _with_channels(layout: Layout, wanted: Sequence[str]) -> Layout:
-    columns = {title.strip().lower(): index for index, title in enumerate(layout.titles)}
-    found = {name: Column(columns[name.lower()]) for name in wanted if name.lower() in columns}
-    return layout if layout.format.topics else replace(layout, channels=layout.channels | found)
+def table_layout(path: str | Path, settings: TableSettings = TableSettings()) -> Layout:
+    with error_context(path), open_table(path) as table:
+        return find_layout(table, settings.points, settings.channels)
 
 
 def _chosen(layout: Layout, topics: Sequence[str]) -> dict[str, PointColumns]:
@@ -143,9 +77,20 @@ def _chosen(layout: Layout, topics: Sequence[str]) -> dict[str, PointColumns]:
     wanted = [names.get(topic.strip("/"), "") for topic in topics]
     if wanted and all(wanted):
         return {name: layout.points[name] for name in wanted}
-    if layout.format.topics and (topics or len(names) > 1):
+    if layout.topics and (topics or len(names) > 1):
         raise TopicChoiceError(f"choose with --topic among {', '.join(layout.points)}")
     return layout.points
+
+
+def _timed(layout: Layout, table: Table, settings: TableSettings) -> Layout:
+    """The layout with either a time or a rate."""
+    if layout.time:
+        return replace(layout, frames=None)
+    if not (rate := settings.rate or layout.rate):
+        raise TrajsigError("only the time is missing; give the samples a second with --rate HZ")
+    first, frames = [*table.head, []][min(layout.start, len(table.head))], layout.frames
+    counted = frames and any(map(is_numeric, first[frames.index : frames.index + 1]))
+    return replace(layout, rate=rate, frames=frames if counted else None)
 
 
 def _check_length(path: Path, points: int) -> None:
@@ -159,115 +104,99 @@ def _check_length(path: Path, points: int) -> None:
             check_size(lines, points)
 
 
+def _used(layout: Layout) -> list[int]:
+    found = [layout.frames, *layout.channels.values()]
+    for point in layout.points.values():
+        found += [*point.position.values(), *point.rotation.values(), *point.matrix]
+        found.append(point.confidence)
+    for time in filter(None, [layout.time, *(point.stamp for point in layout.points.values())]):
+        found += [time.whole, time.fraction]
+    return sorted({column.index for column in found if column})
+
+
 def _blocks(
-    path: str | Path,
-    table: Table,
-    layout: Layout,
-    points: dict[str, PointColumns],
-    rows: Iterator[Row],
+    path: Path, table: Table, layout: Layout, settings: TableSettings
 ) -> Iterator[list[Trajectory]]:
     """Each block as one trajectory or, if the points are topics, as one for each."""
-    used = {layout.time.index, *(column.index for column in layout.channels.values())}
-    for point in points.values():
-        used.update([point.confidence.index] if point.confidence else [])
-        for columns in (point.position, point.rotation, point.stamp):
-            used.update(column.index for column in columns.values())
-    groups = [{name: point} for name, point in points.items()] if layout.format.topics else [points]
-    numbers = _numbers(path, table, layout, sorted(used), rows)
-    clocks = [_Clock(path, layout, next(iter(group.values()), PointColumns())) for group in groups]
-    while block := list(islice(numbers, _BLOCK_CELLS // len(used))):
-        values = dict(zip(sorted(used), np.array(block).T, strict=True))
+    used, parts = _used(layout), [layout]
+    if layout.topics:
+        parts = [replace(layout, points={point_name(n): p}) for n, p in layout.points.items()]
+    else:
+        check_one_row_a_moment(table, layout, used)
+    clocks = [_Clock(path, part, settings.time_unit) for part in parts]
+    for block in number_blocks(path, table, layout, used):
+        values = dict(zip(used, block.T, strict=True))
         yield [
-            _trajectory(values, group, clock, layout)
-            for group, clock in zip(groups, clocks, strict=True)
+            _trajectory(values, part, clock, settings.length_unit)
+            for part, clock in zip(parts, clocks, strict=True)
         ]
-
-
-def _numbers(
-    path: str | Path, table: Table, layout: Layout, used: list[int], rows: Iterator[Row]
-) -> Iterator[list[float]]:
-    pick, time = itemgetter(*used), used.index(layout.time.index)
-    skipped, first_skipped, short = 0, 0, 0
-    for line, cells in progress(rows, None, Path(path).name, "rows"):
-        short = line if len(cells) <= used[-1] else 0
-        if short:
-            cells += [""] * (layout.width - len(cells))
-        try:
-            if len(cells) > layout.width:
-                check_width(line, cells, layout.width)
-            values = table.numbers(line, pick(cells))
-        except TrajsigError:
-            if layout.format.end and re.fullmatch(layout.format.end, cells[0]):
-                break
-            if re.match(r"\W?[-+.\d]", cells[layout.time.index].strip()):
-                raise
-            values = [np.nan] * len(used)
-        if abs(values[time]) < np.inf:
-            yield values
-        elif not is_comment(cells):
-            skipped, first_skipped = skipped + 1, first_skipped or line
-    if skipped:
-        logger.warning(
-            "%s: skipped %d row(s) without a time, from line %d", path, skipped, first_skipped
-        )
-    elif short:
-        logger.warning("%s: the last row, line %d, is cut short", path, short)
 
 
 class _Clock:
     """Turns the time columns into seconds. The first block decides how, for all that follow."""
 
-    def __init__(self, path: str | Path, layout: Layout, point: PointColumns) -> None:
-        self._path, self._layout, self._stamp = path, layout, point.stamp
-        self._per_second = 0.0
+    def __init__(self, path: Path, layout: Layout, unit: str) -> None:
+        self._path, self._layout, self._unit = path, layout, unit
+        self._time: Time | None = None
+        self._count = 0
 
-    def times(self, values: dict[int, Floats]) -> Floats:
-        recorded = values[self._layout.time.index]
-        if self._layout.rate:
-            return (recorded - 1) / self._layout.rate
-        if not self._per_second and len(recorded):
-            self._decide(values)
-        if 0 not in self._stamp:
-            return recorded / (self._per_second or 1)
-        stamps = values[self._stamp[0].index] / (self._per_second or 1)
-        return stamps + values[self._stamp[1].index] / 1e9 if 1 in self._stamp else stamps
+    def times(self, values: Values) -> Floats:
+        layout, count = self._layout, len(next(iter(values.values())))
+        self._count += count
+        if not layout.time or not count:
+            rows = np.arange(self._count - count, self._count)
+            return (values[layout.frames.index] if layout.frames else rows) / (layout.rate or 1)
+        self._time = self._time or self._decided(layout.time, values)
+        return _seconds(self._time, values)
 
-    def _decide(self, values: dict[int, Floats]) -> None:
-        time = self._layout.time
-        if 0 in self._stamp and self._stamp[0].index != time.index:
-            stamps = np.sum([values[column.index] for column in self._stamp.values()], axis=0)
-            pairs = zip(stamps, repeat(0.0))
-            if not (np.isfinite(stamps).all() and stamps_run(pairs)):
+    def _decided(self, time: Time, values: Values) -> Time:
+        stamp = next((point.stamp for point in self._layout.points.values()), None)
+        if stamp and stamp != time:
+            stamps = _seconds(stamp, values)
+            if np.isfinite(stamps).all() and stamps_run(zip(stamps, repeat(0.0))):
+                time = stamp
+            else:
                 logger.warning("%s: the header stamps are not set; using record time", self._path)
-                self._stamp = {}
         # Times since 1970 give their unit away by their size.
-        size = abs(values[self._stamp.get(0, time).index][0])
+        size = abs(values[time.whole.index][0])
         guess = 1e9 if size > 1e17 else 1e6 if size > 1e14 else 1e3 if size > 1e11 else 1.0
-        self._per_second = time.per_unit or self._layout.format.per_second or guess
+        unit = settled(time.whole.per_unit, self._unit, SECONDS) or guess
+        # Beside seconds that have a fraction, nanoseconds are the same time once more.
+        fraction = None if (values[time.whole.index] % 1).any() else time.fraction
+        return Time(Column(time.whole.index, unit), fraction, time.zero)
 
 
-def _trajectory(
-    values: dict[int, Floats], points: dict[str, PointColumns], clock: _Clock, layout: Layout
-) -> Trajectory:
-    if layout.format.topics:
-        ((name, point),) = points.items()
-        present = ~np.isnan(values[point.position["x"].index])
+def _seconds(time: Time, values: Values) -> Floats:
+    seconds = (values[time.whole.index] - time.zero) / (time.whole.per_unit or 1)
+    if time.fraction:
+        seconds += values[time.fraction.index] / (time.fraction.per_unit or 1)
+    return seconds
+
+
+def _trajectory(values: Values, layout: Layout, clock: _Clock, unit: str) -> Trajectory:
+    points = list(layout.points.values())
+    if layout.topics:
+        present = ~np.isnan(values[points[0].position["x"].index])
         values = {index: column[present] for index, column in values.items()}
-        points = {point_name(name): point}
     times = clock.times(values)
     positions = np.empty((len(times), len(points), 3))
-    orientations = np.full((len(times), len(points), 4), np.nan)
-    for index, point in enumerate(points.values()):
+    oriented = any(len(point.rotation) == 4 or point.matrix for point in points)
+    orientations = np.full((len(times), len(points) * oriented, 4), np.nan)
+    for index, point in enumerate(points):
         for axis, column in point.position.items():
-            positions[:, index, "xyz".index(axis)] = values[column.index] / (column.per_unit or 1)
+            per_metre = settled(column.per_unit, unit, METRES) or 1
+            positions[:, index, "xyz".index(axis)] = values[column.index] / per_metre
         for axis, column in point.rotation.items() if len(point.rotation) == 4 else ():
             orientations[:, index, "xyzw".index(axis)] = values[column.index]
-    oriented = any(len(point.rotation) == 4 for point in points.values())
-    rated = [point.confidence for point in points.values()]
+        if point.matrix and len(times):
+            orientations[:, index] = _quaternions(_columns(values, point.matrix, len(times)))
+    if layout.zero_is_lost:
+        positions[~positions.any(axis=2)] = np.nan
+    rated = [point.confidence for point in points]
     return Trajectory(
         times,
         positions,
-        tuple(points),
+        tuple(layout.points),
         orientations if oriented else None,
         layout.frame,
         _columns(values, rated, len(times)) if any(rated) else None,
@@ -276,7 +205,18 @@ def _trajectory(
     )
 
 
-def _columns(values: dict[int, Floats], columns: Iterable[Column | None], count: int) -> Floats:
+def _quaternions(rows: Floats) -> Floats:
+    from scipy.spatial.transform import Rotation
+
+    matrices = rows.reshape(-1, 3, 3)
+    upright = np.isfinite(rows).all() and (np.linalg.det(matrices) > 0).all()
+    if not (upright and np.allclose(matrices @ matrices.swapaxes(1, 2), np.eye(3), atol=0.01)):
+        raise TrajsigError("its 12 untitled columns are not KITTI's poses; add titles: t,x,y,z")
+    quaternions: Floats = Rotation.from_matrix(matrices).as_quat()
+    return quaternions
+
+
+def _columns(values: Values, columns: Iterable[Column | None], count: int) -> Floats:
     return np.column_stack([values[c.index] if c else np.full(count, np.nan) for c in columns])
 
 
