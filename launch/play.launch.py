@@ -8,8 +8,9 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetLaunchConfi
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from trajsig_ros.io.config import read_config
-from trajsig_ros.nodes.launching import PACKAGE, launch_config
+from trajsig_ros.nodes.launching import PACKAGE, configured_nodes, launch_config
+
+DEFAULT = "recognizer.yaml"
 
 
 def player(context):
@@ -17,7 +18,7 @@ def player(context):
     parameters = {
         "bag": ParameterValue(given["bag"], value_type=str),
         "rate": float(given["rate"]),
-        "wait_for": list(read_config(given["config"])),
+        "wait_for": list(configured_nodes(context, DEFAULT)),
     }
     return [
         Node(
@@ -38,7 +39,7 @@ def generate_launch_description():
             DeclareLaunchArgument("rate", default_value="1.0", description="Speed of playback."),
             SetLaunchConfiguration("use_sim_time", "true"),
             launch_config(
-                "recognizer.yaml",
+                DEFAULT,
                 OpaqueFunction(function=player),
                 recognizer__model="The model file.",
             ),

@@ -38,12 +38,14 @@ def parameter_row(spec, live):
 
 
 def nodes_page():
+    from trajsig_ros.nodes.lateness import LatenessSettings
     from trajsig_ros.nodes.runner import node_class
 
     parts = ["# Nodes", NOTICE, NODES_INTRODUCTION]
     for kind in NODES:
         node = node_class(kind)
-        specs = {spec.name: spec for settings in node.SETTINGS for spec in fields(settings)}
+        classes = (*node.SETTINGS, LatenessSettings)
+        specs = {spec.name: spec for settings in classes for spec in fields(settings)}
         rows = [parameter_row(spec, node.LIVE) for spec in specs.values()]
         parts += [f"## {kind}", inspect.cleandoc(node.__doc__)]
         parts.append(table(("Parameter", "Default", "Allowed", "Meaning"), rows))

@@ -5,6 +5,7 @@ functions of the same module.
 """
 
 import fcntl
+import logging
 import os
 import stat
 import tempfile
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import config, njit
+from numba.core import event
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,6 +38,25 @@ def inlined(function: Function) -> Function:
     from the cache. Training would magnify that into a first model that differs from later ones.
     """
     return _cached(function, fastmath=True, forceinline=True)
+
+
+class _Announcer(event.Listener):
+    """Says once why nothing seems to happen."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger(__name__).info(
+                "compiling the inner loops, which can take a minute; later runs find them cached"
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def _cached(function: Function, **options: Any) -> Function:

@@ -18,6 +18,15 @@ CONFIG = """
 left_pose_tracker: {ros__parameters: {topics: [hand], names: [left]}}
 arm/pose_tracker: {ros__parameters: {topics: [tool], names: [tip]}}
 """
+NEVER_SUBSCRIBES = """
+import sys, rclpy
+from trajsig_ros.nodes.base import TrajsigNode
+
+rclpy.init(args=["--ros-args", "-r", sys.argv[1]])
+node = TrajsigNode("slow")
+node.expect("hand")
+rclpy.spin(node)
+"""
 
 
 def point_in(frame):
@@ -63,7 +72,7 @@ def test_an_installed_node_drops_what_queued_up_while_it_stood_still(ros):
         ("2_recognizer: {ros__parameters: {}}", "must not start with a number"),
         ("recognizer: {ros__parameters: {sensitivity: 3}}", "between 0 and 1"),
         ("recognizer: {ros__parameters: {model: no.model}}", "no.model: cannot read"),
-        ("recognizer: {ros__parameters: {model: }}", "model must be of type str"),
+        ("recognizer: {ros__parameters: {model: }}", "model has no value"),
         ("pose_tracker: {ros__parameters: {topics: [a, 1]}}", "not a ROS parameter"),
         ("pose_tracker: {ros__parameters: {topics: [a b]}}", "must not contain characters"),
     ],
@@ -75,3 +84,21 @@ def test_a_bad_configuration_is_one_line(tmp_path, capfd, text, cause):
     (line,) = capfd.readouterr().err.splitlines()
     assert "nodes.yaml" in line
     assert cause in line
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_first_start_says_that_it_compiles_and_stops_without_finishing(ros, tmp_path, how):
+    node = ros.spawn(
+        *("env", f"NUMBA_CACHE_DIR={tmp_path}", sys.executable, "-m", "trajsig_ros.nodes.runner"),
+        *("descriptor", "--ros-args", "-r", f"__ns:={ros.namespace}"),
+    )
+    ros.wait(lambda: "compiling" in node.log)
+    assert node.stop(how) == 0
+    assert len(list(tmp_path.rglob("*.nbc"))) < 3
+
+
+def test_a_usable_topic_that_is_not_yet_subscribed_to_is_not_called_unusable(ros):
+    ros.publisher(PointStamped, "hand", subscribers=0)
+    node = ros.spawn(sys.executable, "-c", NEVER_SUBSCRIBES, f"__ns:={ros.namespace}")
+    ros.wait(lambda: "nothing arrives" in node.log)
+    assert "it has a publisher" in node.log

@@ -2,7 +2,7 @@ import argparse
 
 from trajsig_ros.cli.ros import require_ros
 from trajsig_ros.errors import error_context
-from trajsig_ros.io.config import read_config
+from trajsig_ros.io.config import nodes_to_start, read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config = read_config(arguments.config)
+    rules = (word.partition("__ns:=") for word in arguments.ros_args)
+    config = read_config(arguments.config, next((name for _, found, name in rules if found), ""))
     require_ros("run")
     from trajsig_ros.nodes.runner import run_nodes
 
     with error_context(arguments.config):
-        run_nodes(config, ["--ros-args", *arguments.ros_args])
+        run_nodes(nodes_to_start(config), ["--ros-args", *arguments.ros_args])
     return 0

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar
 
 from rclpy.clock import Clock, ClockType
@@ -14,8 +14,9 @@ from rclpy.subscription import Subscription
 from rclpy.timer import Timer
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.messages import seconds
+from trajsig_ros.io.messages import POINT_TYPES, seconds
 from trajsig_ros.nodes.health import Health
+from trajsig_ros.nodes.lateness import Lateness, LatenessSettings
 from trajsig_ros.nodes.parameters import Parameters
 from trajsig_ros.settings import Settings, SomeSettings
 from trajsig_ros.trajectory.stamps import FrozenStamps
@@ -39,24 +40,29 @@ class TrajsigNode(Node):
     LIVE: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, name: str, **options: Any) -> None:
-        super().__init__(name, **options)
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
         self.health = Health(self)
         self.received = 0
         self.finished = False
-        self._settings = Parameters(self, self.SETTINGS, self.LIVE, self.reconfigure)
+        classes = (*self.SETTINGS, LatenessSettings)
+        self._settings = Parameters(self, classes, self.LIVE, self.reconfigure)
+        self._usable: dict[str, Collection[str]] = {}
         self._heard: dict[str, float] = {}
         self._frozen: dict[str, FrozenStamps] = defaultdict(FrozenStamps)
         self._latest: tuple[float, float] | None = None
-        self._ticks = self._received_by_tick = 0
+        self._ticks = self._used_by_tick = 0
         self._tick_time = self._awake = time.monotonic()
         self._stale, self._stale_until = 0, 0.0
         self.every(TICK_SECONDS, self._tick)
-        if self._settings.unknown:
-            self.get_logger().warning(f"no such parameter: {', '.join(self._settings.unknown)}")
 
     def settings(self, cls: type[SomeSettings]) -> SomeSettings:
         """The current values of one of the SETTINGS classes."""
         return self._settings.get(cls)
+
+    def overrides_qos(self, topic: str) -> bool:
+        """Whether the user has chosen the QoS of the subscription to this topic."""
+        prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.subscription."
+        return any(name.startswith(prefix) for name in self._settings.given)
 
     def reconfigure(self, changed: set[str]) -> None:
         """Apply LIVE parameters; `settings` has the new values. TrajsigError refuses them."""
@@ -77,20 +83,35 @@ class TrajsigNode(Node):
         depth: int = QUEUE_DEPTH,
         expected: bool = True,
     ) -> Subscription:
-        """Best effort, which suits any publisher. Silence on an `expected` topic gets a warning."""
+        """Best effort, which suits any publisher. On an `expected` topic, silence gets a warning
+        and late messages are dropped."""
         name = self.resolve_topic_name(topic)
         guarded = self.guarded(callback)
+        lateness = Lateness(self.settings(LatenessSettings).max_lateness)
+
+        def is_late(message: Any, now: float) -> bool:
+            # Simulated time may pause or race, and a replay should lose nothing.
+            if not hasattr(message, "header") or self.get_parameter("use_sim_time").value:
+                return False
+            if excess := lateness.of(seconds(message.header.stamp), now, time.time()):
+                self.health.warn(
+                    f"lateness of {name}",
+                    f"{name} arrives {excess:.1f} s late, and is dropped: check the link and the "
+                    "load or, for a bag or a simulator, set use_sim_time",
+                )
+            return bool(excess)
 
         def count_and_call(message: Any) -> None:
             self.received += 1
             self._heard[name] = now = self._wake()
-            if now < self._stale_until and lossy:
+            if is_late(message, now) or (now < self._stale_until and lossy):
                 self._stale += 1
             else:
                 guarded(message)
 
         if expected:
-            self.expect(topic)
+            package = message_type.__module__.partition(".")[0]
+            self.expect(topic, [f"{package}/msg/{message_type.__name__}"])
         subscription = self.create_subscription(
             message_type,
             topic,
@@ -101,9 +122,10 @@ class TrajsigNode(Node):
         lossy = subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
         return subscription
 
-    def expect(self, topic: str) -> None:
-        """Warn if nothing arrives on this topic."""
-        self._heard[self.resolve_topic_name(topic)] = time.monotonic()
+    def expect(self, topic: str, types: Collection[str] = POINT_TYPES) -> None:
+        """Warn if nothing arrives on this topic, which the node can use in any of `types`."""
+        name = self.resolve_topic_name(topic)
+        self._heard[name], self._usable[name] = time.monotonic(), types
 
     def every(self, period: float, callback: Callable[[], None]) -> Timer:
         """A guarded timer on steady time, which runs also while a simulated clock stands still."""
@@ -175,11 +197,14 @@ class TrajsigNode(Node):
         previous, self._awake = self._awake, time.monotonic()
         if self._awake - previous > STALL_SECONDS:
             self._stale_until = self._awake + DRAIN_SECONDS
+            # Nobody was listening, so it was no silence.
+            self._heard.update(dict.fromkeys(self._heard, self._awake))
         return self._awake
 
     def _tick(self) -> None:
         previous, self._tick_time = self._tick_time, self._wake()
-        quiet, self._received_by_tick = self.received == self._received_by_tick, self.received
+        used = self.received - self._stale
+        quiet, self._used_by_tick = used == self._used_by_tick, used
         # After a stall the input may be waiting in the queue, and only seem silent.
         on_time = self._tick_time - previous < 2 * TICK_SECONDS
         if quiet and on_time and self._latest:
@@ -201,10 +226,9 @@ class TrajsigNode(Node):
 
     def _why_silent(self, topic: str) -> str:
         offers = self.get_publishers_info_by_topic(topic)
-        wanted = {entry.topic_type for entry in self.get_subscriptions_info_by_topic(topic)}
         if not offers:
             return f"{topic} (no publisher: check the name, the namespace and ROS_DOMAIN_ID)"
-        if not any(offer.topic_type in wanted for offer in offers):
+        if not any(offer.topic_type in self._usable[topic] for offer in offers):
             return f"{topic} (it carries {offers[0].topic_type}, which this node cannot use)"
         return f"{topic} (it has a publisher: check that its source runs, and any QoS override)"
 

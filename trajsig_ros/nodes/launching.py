@@ -1,4 +1,7 @@
-"""What the launch files share: one process for each node of a configuration."""
+"""What the launch files share: one process for each node of a configuration.
+
+A distribution's `ros2` runs under the system Python, so this imports only what that has.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -8,11 +11,19 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.config import NODES, node_kind, read_config
-from trajsig_ros.nodes.runner import node_class
+from trajsig_ros.errors import TrajsigError, error_context
+from trajsig_ros.io.config import Config, node_kind, nodes_to_start, read_config
+from trajsig_ros.io.node_parameters import parameter_types
 
 PACKAGE = "trajsig_ros"
+
+
+def configured_nodes(context: Any, default: str) -> Config:
+    """Those of `config:=`. If that has only `/**`, it applies to the nodes of `default`."""
+    given = context.launch_configurations
+    config = read_config(given["config"], given["namespace"])
+    with error_context(given["config"]):
+        return nodes_to_start(config, read_config(Path(default).stem))
 
 
 def launch_config(default: str, *extra: Any, **arguments: str) -> Any:
@@ -26,13 +37,16 @@ def launch_config(default: str, *extra: Any, **arguments: str) -> Any:
 
     def nodes(context: Any) -> list[Any]:
         given = context.launch_configurations
-        actions = []
-        for name, parameters in read_config(given["config"]).items():
+        config, actions = configured_nodes(context, default), []
+        for key in {key for _, key in overrides if given[key]}:
+            if not any([node_kind(name), key] in overrides for name in config):
+                raise TrajsigError(f"{given['config']} has no node that takes {key}:=")
+        for name, parameters in config.items():
             kind = node_kind(name)
-            if kind is None:
-                raise TrajsigError(f"{given['config']}: {name} is none of {', '.join(NODES)}")
-            for key in (key for of, key in overrides if of == kind and given[key]):
-                parameters[key] = given[key].split() if _is_list(kind, key) else given[key]
+            for of, key in overrides:
+                if of == kind and given[key]:
+                    is_list = parameter_types(of)[key].startswith("tuple")
+                    parameters[key] = given[key].split() if is_list else given[key]
             if given["use_sim_time"].lower() == "true":
                 parameters["use_sim_time"] = True
             namespace, _, base = f"{given['namespace']}/{name}".strip("/").rpartition("/")
@@ -42,7 +56,7 @@ def launch_config(default: str, *extra: Any, **arguments: str) -> Any:
                     executable=kind,
                     name=base,
                     namespace=namespace or None,
-                    parameters=[{k: _literal(v) for k, v in parameters.items() if v != []}],
+                    parameters=[{key: _literal(value) for key, value in parameters.items()}],
                     output="screen",
                 )
             )
@@ -61,13 +75,9 @@ def launch_config(default: str, *extra: Any, **arguments: str) -> Any:
     return LaunchDescription([*declarations, OpaqueFunction(function=nodes), *extra])
 
 
-def _is_list(kind: str, name: str) -> bool:
-    defaults = (getattr(settings, name, None) for settings in node_class(kind).SETTINGS)
-    return any(isinstance(default, tuple) for default in defaults)
-
-
 def _literal(value: Any) -> Any:
     """launch_ros would read text as YAML again, and turn the label "7" into a number."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ParameterValue(value, value_type=list[str])
+        # A parameters file cannot hold an empty list.
+        return ParameterValue(value or [""], value_type=list[str])
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value

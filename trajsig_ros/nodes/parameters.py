@@ -17,6 +17,11 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.settings import Settings, SomeSettings
 
 
+def started_with(node: Node) -> dict[str, Parameter]:
+    """The parameters of a new node that declares its overrides automatically."""
+    return cast(dict[str, Parameter], node.get_parameters_by_prefix(""))
+
+
 class Parameters:
     """Declares every field, and keeps one checked instance of each class up to date."""
 
@@ -28,9 +33,10 @@ class Parameters:
         on_change: Callable[[set[str]], None],
     ) -> None:
         self._on_change = on_change
-        # rclpy has no public view of the values it was started with. Checking them before they
-        # are declared gives the same messages as on the command line, and finds misspelt names.
-        given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+        # Checking the values before they are declared gives the command line's messages.
+        self.given = given = {name: item.value for name, item in started_with(node).items()}
+        for name in given.keys() - {"use_sim_time", "start_type_description_service"}:
+            node.undeclare_parameter(name)
         self._current = {cls: cls.from_mapping(given) for cls in classes}
         for settings in self._current.values():
             for spec in fields(settings):
@@ -38,11 +44,6 @@ class Parameters:
                     value = getattr(settings, spec.name)
                     value = list(value) if isinstance(value, tuple) else value
                     node.declare_parameter(spec.name, value, _described(spec, live), True)
-        self.unknown = [
-            name
-            for name in given
-            if not node.has_parameter(name) and not name.startswith("qos_overrides.")
-        ]
         node.add_on_set_parameters_callback(self._set)
 
     def get(self, cls: type[SomeSettings]) -> SomeSettings:

@@ -5,9 +5,10 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any
 
 import rclpy
@@ -23,6 +24,8 @@ from threadpoolctl import threadpool_limits
 
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.config import NODES, Config, node_kind
+from trajsig_ros.io.node_parameters import check_names, takes
+from trajsig_ros.nodes.parameters import started_with
 
 
 def node_class(kind: str) -> Any:
@@ -31,8 +34,11 @@ def node_class(kind: str) -> Any:
     return next(value for name, value in vars(module).items() if name.lower() == wanted)
 
 
-def create_node(name: str, parameters: dict[str, Any]) -> Any:
-    """The node that a configuration calls `name`. The command line overrides `parameters`."""
+def create_node(name: str, parameters: dict[str, Any], named: Collection[str] = ()) -> Any:
+    """The node that a configuration calls `name`. The command line overrides `parameters`.
+
+    `named` are the parameters that the command line gives with -p.
+    """
     namespace, _, base = name.rpartition("/")
     with error_context(name), _ros_errors():
         kind = node_kind(name)
@@ -43,29 +49,38 @@ def create_node(name: str, parameters: dict[str, Any]) -> Any:
             given = {key: Parameter(key, value=value) for key, value in parameters.items()}
         except TypeError as error:
             raise TrajsigError(f"not a ROS parameter: {error}") from error
-        if given:
-            # rclpy would let them override the command line, which only a node can read.
-            probe = Node(base, namespace=namespace, enable_rosout=False)
-            given |= probe._parameter_overrides
-            probe.destroy_node()
-        return node_class(kind)(base, namespace=namespace, parameter_overrides=[*given.values()])
+        from_ros = _command_line_parameters(base, namespace)
+        if foreign := [key for key in from_ros if not takes(kind, key)]:
+            # What a node of any other name gets too is from a wildcard, and may be another's.
+            shared = _command_line_parameters(base, namespace, "-r", "__node:=trajsig_probe")
+            check_names([key for key in foreign if key not in shared], [kind])
+            check_names(foreign, NODES)
+        if not from_ros["use_sim_time"].value and "use_sim_time" not in named:
+            del from_ros["use_sim_time"]  # Every node has this one, given or not.
+        overrides = [*(given | from_ros).values()]
+        return node_class(kind)(base, namespace=namespace, parameter_overrides=overrides)
 
 
 def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
     """Spin until SIGINT or SIGTERM, or until a node has finished."""
-    with _stop_requests() as stops:
+    rules = (rule for flag, rule in pairwise(ros_arguments) if flag in ("-p", "--param"))
+    named = [rule.partition(":=")[0].rpartition(":")[2] for rule in rules if ":=" in rule]
+    check_names(named, filter(None, map(node_kind, config)))
+    with _StopRequests() as stop:
         with _ros_errors():
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
         executor = _executor()
         logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
+        logging.getLogger("trajsig_ros.compiled").setLevel(logging.INFO)
         nodes = []
         try:
             for name, parameters in config.items():
-                nodes.append(create_node(name, parameters))
+                nodes.append(create_node(name, parameters, named))
                 executor.add_node(nodes[-1])
             # The matrices are small, and idle BLAS threads would spin on the other cores.
             threadpool_limits(1)
-            while not stops and not any(node.finished for node in nodes):
+            stop.starting = False
+            while not stop.requested and not any(node.finished for node in nodes):
                 # Without a time-out, the events executor of some builds never wakes.
                 executor.spin_once(timeout_sec=1.0)
         finally:
@@ -83,6 +98,22 @@ def main(kind: str, arguments: Sequence[str] | None = None) -> int:
         print(error, file=sys.stderr)
         return 1
     return 0
+
+
+def _command_line_parameters(name: str, namespace: str, *arguments: str) -> dict[str, Parameter]:
+    """What -p and --params-file give to a node of this name, which only such a node can read."""
+    probe = Node(
+        name,
+        namespace=namespace,
+        cli_args=["--ros-args", *arguments],
+        enable_rosout=False,
+        start_parameter_services=False,
+        automatically_declare_parameters_from_overrides=True,
+    )
+    try:
+        return started_with(probe)
+    finally:
+        probe.destroy_node()
 
 
 def _executor() -> Any:
@@ -103,26 +134,33 @@ def _ros_errors() -> Iterator[None]:
         raise TrajsigError(" ".join(str(error).split())) from error
 
 
-@contextmanager
-def _stop_requests() -> Iterator[list[int]]:
+class _StopRequests:
     """Signals end the loop between callbacks, so a second Ctrl-C cannot break the clean-up."""
-    stops: list[int] = []
-    previous = {
-        number: signal.signal(number, lambda number, _: stops.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield stops
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, signal.SIG_IGN if stops else handler)
+
+    def __enter__(self) -> "_StopRequests":
+        self.starting, self.requested = True, False
+        self._previous = {n: signal.signal(n, self._note) for n in (signal.SIGINT, signal.SIGTERM)}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, signal.SIG_IGN if self.requested else handler)
+
+    def _note(self, *_: object) -> None:
+        if self.starting:
+            # There is nothing to save yet, and the compiler's callbacks would swallow an exception.
+            os._exit(0)
+        self.requested = True
 
 
 class _RosLog(logging.Handler):
-    """The library's warnings go to the ROS log."""
+    """The library's messages go to the ROS log."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        get_logger("trajsig").warning(record.getMessage())
+        if record.levelno < logging.WARNING:
+            get_logger("trajsig").info(record.getMessage())
+        else:
+            get_logger("trajsig").warning(record.getMessage())
 
 
 if __name__ == "__main__":
