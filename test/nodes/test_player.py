@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from geometry_msgs.msg import PointStamped
@@ -6,7 +8,9 @@ from rosgraph_msgs.msg import Clock
 
 from trajsig_ros import msg
 from trajsig_ros.io.bags.writer import BagWriter, header
+from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.messages import seconds
+from trajsig_ros.nodes.conversions import sample_from
 from trajsig_ros.pipeline import open_samples
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import train
@@ -71,3 +75,30 @@ def test_a_ros1_bag_is_played_with_its_clock_and_without_its_commands(ros, tmp_p
     assert [(p.point.x, p.header.frame_id) for p in points] == [(t, "map") for t in (100, 101, 102)]
     times = [seconds(message.clock) for message in clock]
     assert times == sorted(times) and times[0] == 100 and times[-1] > 102
+
+
+@pytest.mark.parametrize("name", ["points.db3", "points.mcap"])
+def test_a_bag_of_the_first_releases_samples_is_played(ros, name):
+    path = Path(__file__).parents[1] / "fixtures/version1" / name
+    recorded, out = read_trajectory(path), ros.collect(msg.Sample, "points")
+    player = ros.start("player", bag=path, rate=10.0, remap={"/points": "points"})
+    ros.wait(lambda: player.popen.poll() == 0 and len(out) == len(recorded.times))
+    samples = [sample_from(message) for message in out]
+    np.testing.assert_array_equal([sample.positions for sample in samples], recorded.positions)
+    assert {sample.names for sample in samples} == {recorded.names}
+    assert not any(message.confidences or message.channel_names for message in out)
+
+
+def test_a_late_subscriber_gets_every_static_transform(ros, tmp_path):
+    tf = pytest.importorskip("tf2_msgs.msg").TFMessage
+    with BagWriter(tmp_path / "b") as bag:
+        for time, child in enumerate(["camera", "arm", "camera"], 1):
+            moved = {"translation": {"x": time}, "rotation": {"w": 1}}
+            link = {"header": header(time, "base"), "child_frame_id": child, "transform": moved}
+            bag.write("tf_static", "tf2_msgs/msg/TFMessage", time / 10, {"transforms": [link]})
+        bag.write("hand", "geometry_msgs/msg/PointStamped", 600, {})
+    ros.start("player", bag=tmp_path / "b", delay=0.0)
+    ros.wait(lambda: ros.health("player")["played"] == "3")
+    late = ros.collect(tf, "tf_static", latched=True)
+    links = ros.wait(lambda: late)[0].transforms
+    assert {t.child_frame_id: t.transform.translation.x for t in links} == {"camera": 3, "arm": 2}

@@ -1,11 +1,13 @@
 import importlib
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
 from trajsig_ros.errors import TrajsigError
@@ -62,6 +64,7 @@ class PlayerNode(TrajsigNode):
         self._awaited = {n if n.startswith("/") else f"{prefix}/{n}" for n in own.wait_for}
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
         self._position, self._played = self._bag.start, 0
+        self._static: dict[str, dict[str, Any]] = defaultdict(dict)
         self._messages: Any = None
         self._next: tuple[str, float, bytes] | None = None
         self._last_call = self._waiting_since = time.monotonic()
@@ -88,9 +91,8 @@ class PlayerNode(TrajsigNode):
             except (ImportError, AttributeError, ValueError):
                 self.get_logger().warning(f"cannot play {topic}: its type is not installed")
                 continue
-            latched = topic.name.endswith("tf_static")
             outputs[topic.name] = self.advertise(
-                message_type, topic.name, depth=100, latched=latched
+                message_type, topic.name, depth=100, latched=self._is_static(topic.name)
             )
         if not outputs:
             raise TrajsigError(f"{self._bag.path}: nothing to play; it has {self._bag.contents()}")
@@ -112,13 +114,24 @@ class PlayerNode(TrajsigNode):
         while self._next and self._next[1] <= self._position:
             topic, recorded, data = self._next
             self._time_output.publish(Clock(clock=time_message(recorded)))
-            self._outputs[topic].publish(data)
-            self._played += 1
             self._next = next(self._messages, None)
+            message = self._all_static(topic, data) if self._is_static(topic) else data
+            self._outputs[topic].publish(message)
+            self._played += 1
         self._time_output.publish(Clock(clock=time_message(self._position)))
         if self._position > self._bag.end + TAIL_SECONDS:
             self.get_logger().info(f"played {self._played} messages")
             raise SystemExit
+
+    def _is_static(self, topic: str) -> bool:
+        return topic.endswith("tf_static") and self._bag.topics[topic].type in TF_TYPES
+
+    def _all_static(self, topic: str, data: bytes) -> Any:
+        """With all static transforms so far: a late subscriber gets only the last message."""
+        message = deserialize_message(bytes(data), self._outputs[topic].msg_type)
+        self._static[topic] |= {item.child_frame_id: item for item in message.transforms}
+        message.transforms = list(self._static[topic].values())
+        return message
 
     def _not_live(self) -> list[str]:
         return [
