@@ -1,8 +1,11 @@
 import json
+import os
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +25,18 @@ class Killer(WorkerPlugin):
 
 async def dask_setup(worker):
     await worker.plugin_add(Killer())
+"""
+BUSY = """
+import time
+from pathlib import Path
+from trajsig_ros.cli import evaluate, main
+
+def task(name):
+    Path(name).touch()
+    time.sleep(600)
+
+evaluate.evaluate = lambda *arguments: list(arguments[-1].map(task, "abc", "task"))
+main.main(["evaluate", "model", "data", "-j", "2"])
 """
 
 
@@ -83,3 +98,29 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(
         client.wait_for_workers(2, timeout=120)
     assert outcome(model, streams, Workers(scheduler=address)) == expected
     assert (doomed.wait(60), survivor.poll()) == (-signal.SIGKILL, None)
+
+
+def running_in_session(leader):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, _, session = path.read_text().rpartition(")")[2].split()[:4]
+            found += [int(path.parent.name)] * (int(session) == leader and state != "Z")
+    return found
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_the_command(tmp_path, how):
+    command = subprocess.Popen([sys.executable, "-c", BUSY], cwd=tmp_path, start_new_session=True)
+    deadline = time.monotonic() + 120
+    while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert len(running_in_session(command.pid)) >= 3
+    command.send_signal(how)
+    assert command.wait(60) == (143 if how == signal.SIGTERM else -how)
+    deadline = time.monotonic() + 30
+    while (left := running_in_session(command.pid)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for process in left:
+        os.kill(process, signal.SIGKILL)
+    assert not left

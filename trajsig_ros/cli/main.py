@@ -4,8 +4,11 @@ import argparse
 import importlib
 import logging
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from trajsig_ros.cli.output import complain
 from trajsig_ros.errors import TrajsigError
@@ -15,7 +18,7 @@ COMMANDS = {
     "demo": "run the whole system on a simulated rig",
     "info": "describe a recording, a model or a reference",
     "convert": "write any recording as a trajectory CSV",
-    "track": "follow a coloured marker through a camera bag or two videos",
+    "track": "track hands, a body or markers in videos or a camera bag",
     "describe": "write and plot a trajectory's signature or LRFb",
     "train": "train a gesture model",
     "classify": "name the one gesture in each file",
@@ -48,10 +51,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["--json"] and len(words) > 1:
         words[:2] = words[1], "--json"
-    logging.basicConfig(format="trajsig: warning: %(message)s", level=logging.WARNING)
+    logging.basicConfig(handlers=[_log_handler()], level=logging.WARNING)
+    if sys.stderr.isatty():
+        logging.getLogger("trajsig_ros.compiled").setLevel(logging.INFO)
     try:
         arguments = build_parser(words[0] if words else None).parse_args(words)
-        return int(arguments.run(arguments))
+        with _unwinding_on_sigterm():
+            return int(arguments.run(arguments))
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough; keep Python's last flush quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -61,3 +67,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _log_handler() -> logging.Handler:
+    def add_level(record: logging.LogRecord) -> bool:
+        record.level = "warning: " * (record.levelno >= logging.WARNING)
+        return True
+
+    handler = logging.StreamHandler()
+    handler.addFilter(add_level)
+    handler.setFormatter(logging.Formatter("trajsig: %(level)s%(message)s"))
+    return handler
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """As on Ctrl-C, workers are stopped and half-written files removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

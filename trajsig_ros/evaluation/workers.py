@@ -1,9 +1,13 @@
 """The same work in this process, on its cores, or on a Dask cluster."""
 
 import logging
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 from trajsig_ros.errors import TrajsigError
@@ -44,9 +48,27 @@ def _on_cores(
 
     try:
         parallel = Parallel(jobs, return_as="generator", max_nbytes=None)
-        yield from parallel(map(delayed(function), tasks))
+        yield from parallel(delayed(_work)(os.getpid(), function, task) for task in tasks)
     except TerminatedWorkerError as error:
         raise TrajsigError("a worker was killed, perhaps for memory; use fewer --jobs") from error
+
+
+def _work(owner: int, function: Callable[[Task], Result], task: Task) -> Result:
+    if os.getpid() != owner:
+        _end_with(owner)
+    return function(task)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(
