@@ -14,6 +14,11 @@ foreach(dependency ${interface_dependencies})
   find_package(${dependency} REQUIRED)
 endforeach()
 
+option(PYTHON_MESSAGES_ONLY "Leave out the messages' C++ type support" OFF)
+if(PYTHON_MESSAGES_ONLY)
+  list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+endif()
+
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_dependencies})

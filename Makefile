@@ -3,24 +3,30 @@
 #   make test [ARGS=test/io]         pytest
 #   make lint                        ruff, mypy and the import layers
 #   make build && . .venv/ros.sh     a shell with the package, its nodes and the trajsig command
+#   make tools                       pytest and the linters in the venv, to run by hand
 
 PYTHON ?= python3
 VENV ?= .venv
 BOOTSTRAP = $(PYTHON) scripts/bootstrap.py --venv $(VENV) $(SETUP)
 ACTIVATE = . $(VENV)/ros.sh &&
 
-.PHONY: build venv demo test lint docs clean python
+.PHONY: build venv tools demo test lint docs clean python
 
 build venv: python
 	@$(BOOTSTRAP) $@
 
+tools: python
+	@$(BOOTSTRAP) venv --tools test lint
+
 demo: build
 	@$(ACTIVATE) trajsig demo --live $(ARGS)
 
-test: build
-	@$(ACTIVATE) python -m pytest $(ARGS)
+test: python
+	@$(BOOTSTRAP) build --tools test
+	@$(ACTIVATE) ROS_PYTHON_CHECK_FIELDS=1 python -m pytest $(ARGS)
 
-lint: venv
+lint: python
+	@$(BOOTSTRAP) venv --tools lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
