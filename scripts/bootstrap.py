@@ -142,7 +142,7 @@ def build(venv, workspace, wheels):
         *("--build-base", workspace / "build", "--install-base", workspace / "install"),
         *("--symlink-install", "--cmake-force-configure"),
         *("--cmake-args", f"-DPython3_EXECUTABLE={venv / 'bin/python'}"),
-        f"-DPYTHON_MESSAGES_ONLY={'ON' if wheels else 'OFF'}",
+        *("--no-warn-unused-cli", f"-DPYTHON_MESSAGES_ONLY={'ON' if wheels else 'OFF'}"),
     ]
     run("sh", "-c", '. "$0" && exec "$@"', venv / "ros.sh", *colcon)
 
@@ -165,7 +165,9 @@ def main():
         patterns = ("library.txt", "extra-*.txt", *["ros-wheels.txt"] * wheels)
         lists = [path for pattern in patterns for path in sorted(REQUIREMENTS.glob(pattern))]
         base = fingerprint([], distro, sys.version_info[:2])
-        installed = fingerprint([*lists, ROOT / "setup.py", *filter(None, [options.constraints])], base)
+        installed = fingerprint(
+            [*lists, ROOT / "setup.py", *filter(None, [options.constraints])], base
+        )
         if not is_done(venv / ".installed", installed):
             check_prerequisites(wheels)
             source = "ROS 2 Jazzy from wheels" if wheels else f"the sourced ROS 2 {distro}"

@@ -1,7 +1,9 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PointStamped
 from rosbags.convert import convert
 from rosgraph_msgs.msg import Clock
@@ -81,7 +83,14 @@ def test_a_ros1_bag_is_played_with_its_clock_and_without_its_commands(ros, tmp_p
 def test_a_bag_of_the_first_releases_samples_is_played(ros, name):
     path = Path(__file__).parents[1] / "fixtures/version1" / name
     recorded, out = read_trajectory(path), ros.collect(msg.Sample, "points")
-    player = ros.start("player", bag=path, rate=10.0, remap={"/points": "points"})
+    player = ros.start(
+        "player", bag=path, rate=10.0, wait_for=["/gate"], remap={"/points": "points"}
+    )
+    ros.wait(lambda: ros.node.count_publishers(f"{ros.namespace}/points"))
+    gate = DiagnosticArray(status=[DiagnosticStatus(name="/gate")])
+    ros.node.create_timer(
+        0.1, partial(ros.publisher(DiagnosticArray, "/diagnostics").publish, gate)
+    )
     ros.wait(lambda: player.popen.poll() == 0 and len(out) == len(recorded.times))
     samples = [sample_from(message) for message in out]
     np.testing.assert_array_equal([sample.positions for sample in samples], recorded.positions)
