@@ -36,3 +36,19 @@ def test_a_silent_topic_holds_nothing_up():
 def test_points_in_different_frames_are_not_mixed():
     with pytest.raises(TrajsigError, match="different frames"):
         list(run_stage(SampleMerger(2), [item(0, 1, frame="map"), item(1, 1, frame="base")]))
+
+
+@pytest.mark.parametrize("apart", [0.01, 0.03, 0.0333, 0.05])
+def test_slow_topics_that_are_out_of_step_make_whole_samples(apart):
+    items = [item(source, row / 15 + source * apart) for row in range(60) for source in (0, 1)]
+    merged = Trajectory.from_samples(run_stage(SampleMerger(2, "ab"), items))
+    assert np.isfinite(merged.positions).all(axis=(1, 2)).sum() >= 59
+    assert len(merged) <= 61
+
+
+def test_a_held_value_does_not_outlive_its_source():
+    merger = SampleMerger(2, "ab")
+    merger.hold(1, 1.0)
+    value = Sample(0.0, np.empty((0, 3)), (), channels=np.ones(1), channel_names=("jaw",))
+    merged = list(run_stage(merger, [(1, value), item(0, 0.5), item(0, 1.5)]))
+    np.testing.assert_array_equal([sample.channels[0] for sample in merged], [1, np.nan])

@@ -73,3 +73,41 @@ def test_a_recorded_chain_and_the_ways_to_miss_it(tmp_path):
     ]:
         with pytest.raises(TrajsigError, match=cause):
             read_trajectory(path, [topic])
+
+
+@pytest.mark.parametrize("history", [10, np.inf])
+def test_a_late_transform_takes_its_place(history):
+    buffer = TransformBuffer(history)
+    for stamp, x in (1, 0), (6, 0), (2, 8), (3, 8), (4, 8), (5.9, 8), (3, 99):
+        buffer.add(stamped("a", "b", stamp, (x, 0, 0)))
+    assert [buffer.lookup("a", "b", stamp)[0] for stamp in (1.5, 3, 5.9, 6)] == [4, 8, 8, 0]
+
+
+def test_a_lookup_uses_the_parent_of_its_moment():
+    buffer = TransformBuffer()
+    for stamp in (1, 2, 3, 4):
+        buffer.add(stamped("world", "hand", stamp, (10 * stamp, 0, 0)))
+        buffer.add(stamped("world" if stamp < 3 else "hand", "cup", stamp, (stamp, 0, 0)))
+    found = [buffer.lookup("world", "cup", stamp)[0] for stamp in (1.5, 2.5, 3, 3.5)]
+    assert found == [1.5, 2, 33, 38.5]
+
+
+@pytest.mark.parametrize("topic", ["/tf", "/tf_static"])
+def test_a_cup_is_followed_through_its_grasp(tmp_path, monkeypatch, topic):
+    monkeypatch.setattr("trajsig_ros.io.transforms._FIRST_LOOK", 4)
+
+    def write(topic, parent, child, stamp, x):
+        transform = {"translation": {"x": x}, "rotation": {"w": 1}}
+        link = {"header": header(stamp, parent), "child_frame_id": child, "transform": transform}
+        bag.write(topic, "tf2_msgs/msg/TFMessage", stamp, {"transforms": [link]})
+
+    with BagWriter(tmp_path / "b") as bag:
+        write("/tf_static", "world", "table", 1, 3)
+        for stamp in range(1, 10):
+            write("/tf", "world", "hand", stamp, stamp)
+            if not 4 <= stamp < 7:
+                write("/tf", "table", "cup", stamp, 1 if stamp < 4 else 4)
+            elif stamp == 4 or topic == "/tf":
+                write(topic, "hand", "cup", stamp, 0)
+    found = read_trajectory(tmp_path / "b", ["/tf:world.cup"])
+    assert found.positions[:, 0, 0].tolist() == [4, 4, 4, 4, 5, 6, 7, 7, 7]

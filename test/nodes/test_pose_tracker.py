@@ -3,7 +3,8 @@ import pytest
 from geometry_msgs.msg import PointStamped, PoseStamped, TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Float64, String
 
 from trajsig_ros import msg
 from trajsig_ros.nodes.conversions import header_message, sample_from
@@ -91,3 +92,36 @@ def test_a_tf_pair_is_a_point_also_when_its_bag_loops(ros):
     ros.wait(lambda: len(out) == len(stamps))
     assert [message.positions[0].x - 10 for message in out] == stamps
     assert out[0].names == ["tool"]
+
+
+def test_joints_give_a_tool_and_channels_with_a_gripper_beside_them(ros):
+    pytest.importorskip("pytransform3d")
+    urdf = """<robot name="r"><link name="base"/><link name="arm"/><link name="tip"/>
+    <joint name="turn" type="continuous"><parent link="base"/><child link="arm"/>
+    <axis xyz="0 0 1"/></joint><joint name="end" type="fixed"><parent link="arm"/>
+    <child link="tip"/><origin xyz="1 0 0"/></joint></robot>"""
+    out, topics = ros.collect(msg.Sample, "points"), ["joint_states", "gripper"]
+    ros.start("pose_tracker", topics=topics, tool="tip", reliable=topics)
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    ros.publisher(String, "robot_description", qos=latched).publish(String(data=urdf))
+    arm, gripper = ros.publisher(JointState, "joint_states"), ros.publisher(Float64, "gripper")
+    gripper.publish(Float64(data=0.04))
+    stamps = iter(np.arange(1, 1000, 0.1))
+
+    def turn_to(angle):
+        stamp = header_message(next(stamps))
+        arm.publish(JointState(header=stamp, name=["turn"], position=[angle]))
+
+    def ready():
+        turn_to(3.0)
+        return out and np.isfinite(out[-1].positions[0].x) and len(out[-1].channels) == 2
+
+    ros.wait(ready)
+    turn_to(3.3 - 2 * np.pi)
+    ros.wait(lambda: out[-1].channels[0] != 3.0)
+    sample = sample_from(out[-1])
+    assert (sample.names, sample.frame) == (("tip",), "base")
+    assert dict(zip(sample.channel_names, sample.channels, strict=True)) == pytest.approx(
+        {"turn": 3.3, "gripper": 0.04}
+    )
+    np.testing.assert_allclose(sample.positions[0], [np.cos(3.3), np.sin(3.3), 0], atol=1e-9)
