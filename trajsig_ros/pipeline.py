@@ -4,7 +4,6 @@ The heavy imports are made where they are needed, so that a table loads neither 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.config import node_kind
 from trajsig_ros.io.datasets import NoLandmarksError
 from trajsig_ros.io.inputs import collect, order_checked, read_trajectory, stream_samples
+from trajsig_ros.io.joints import JOINTS_TYPE
 from trajsig_ros.io.messages import point_name
 from trajsig_ros.io.paths import is_bag, is_video
 from trajsig_ros.io.tables.reader import TableSettings
@@ -46,7 +46,7 @@ def open_samples(
     with error_context(path), Bag(path) as bag:
         parameters = trackers_for(bag, topics, config)
         if POSES in parameters:
-            yield from order_checked(path, _recorded_points(bag, topics, parameters[POSES]))
+            yield from order_checked(path, _recorded_points(bag, topics, parameters[POSES], config))
         else:
             yield from track(bag, topics, parameters, Tally())
 
@@ -77,6 +77,19 @@ def table_settings(config: Config | None) -> TableSettings:
     return TableSettings.from_mapping((config or {}).get(TABLES, {}))
 
 
+def refuse_reading_options(config: Config | None, what: str) -> None:
+    """For input that is in metres and seconds for sure, and holds no joints."""
+    settings = table_settings(config)
+    unused = {
+        "--length-unit": settings.length_unit not in ("", "m"),
+        "--time-unit": settings.time_unit not in ("", "s"),
+        "--rate": settings.rate,
+        "--tool": settings.tool,
+    }
+    for option in filter(unused.get, unused):
+        raise TrajsigError(f"{option} does not apply to {what}; leave it out")
+
+
 def tracker_parameters(config: Config | None) -> Parameters:
     """The parameters of each kind of tracker. The triangulator's go with the stereo tracker's."""
     found: Parameters = {}
@@ -93,6 +106,8 @@ def trackers_for(
     """The kinds of tracker that may suit the bag, with their parameters."""
     configured, given = tracker_parameters(config), (config or {}).get(VIDEOS, {})
     kinds = sources.trackers_for(bag, topics, list(configured), points, "landmarks" in given)
+    if POSES not in kinds:
+        refuse_reading_options(config, "tracked points")
     return {kind: {**configured.get(kind, {}), **given} for kind in kinds}
 
 
@@ -102,6 +117,7 @@ def track_videos(paths: Sequence[Path], config: Config | None, tally: Tally) -> 
     from trajsig_ros.tracking.recordings import videos
 
     configured, given = tracker_parameters(config), (config or {}).get(VIDEOS, {})
+    refuse_reading_options(config, "videos")
     if len(paths) > 1:
         values = {**configured.get(STEREO, {}), **given}
         return videos.track_videos(paths, StereoSettings.from_mapping(values), tally)
@@ -130,21 +146,25 @@ def track(
 
 
 def _recorded_points(
-    bag: "Bag", topics: Sequence[str], values: Mapping[str, Any]
+    bag: "Bag", topics: Sequence[str], values: Mapping[str, Any], config: Config | None
 ) -> Iterator[Sample]:
+    """`values` are the pose tracker's parameters."""
     from trajsig_ros.io.bags.samples import bag_samples
 
     live = [name for name in values.get("topics", ()) if name]
     recorded = [name if ":" in name else sources.recorded_as(bag, name) for name in live]
-    names = [name for name in values.get("names", ()) if name] or list(map(point_name, live))
-    renamed = {
-        point_name(topic): name for topic, name in zip(recorded, names, strict=False) if topic
+    given = [name for name in values.get("names", ()) if name]
+    robot = {key: values[key] for key in ("tool", "urdf", "base") if key in values}
+    settings = TableSettings.from_mapping({**robot, **(config or {}).get(TABLES, {})})
+    names = {
+        topic: name
+        for topic, name in zip(recorded, given or map(point_name, live), strict=False)
+        # The node calls an arm's pose after its tool, unless it is given a name.
+        if topic and (given or ":" in topic or bag.topics[topic].type != JOINTS_TYPE)
     }
     if not topics and all(recorded):
         topics = [topic for topic in recorded if topic]
-    for sample in bag_samples(bag, topics, _to_fixed_frame(bag, values)):
-        new = tuple(renamed.get(name, name) for name in sample.names) if renamed else sample.names
-        yield sample if new == sample.names else replace(sample, names=new)
+    return bag_samples(bag, topics, _to_fixed_frame(bag, values), settings, names)
 
 
 def _to_fixed_frame(bag: "Bag", values: Mapping[str, Any]) -> Callable[[Sample], Sample]:
