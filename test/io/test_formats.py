@@ -37,6 +37,11 @@ FORMATS = {
         *("{f},0,{q},{mm}", "pen:pen", True),
     ),
     "ROS 2 point": ("", "{s},{ns},world,{m}", "point", False),
+    "ROS 2 point, from a spreadsheet": ("Take 1,,,,,,", "{s},{ns},world,{m},", "point", False),
+    "Vicon, retyped": (
+        "Trajectories\n4\n,,pen\nframe,sub frame,x,y,z\n,,mm,mm,mm",
+        *("{f},0,{mm}", "pen", False),
+    ),
     "ROS 2 pose with no frame": ("", "{s},{ns},,{m},{q}", "point", True),
     "ROS 2 transform": ("", "{s},{ns},world,pen,{m},{q}", "point", True),
     "ROS 2 odometry": ("", "{s},{ns},odom,base,{m},{q}" + ",0.0" * 78, "point", True),

@@ -191,6 +191,11 @@ def is_numeric(cell: str) -> bool:
     return bool(_NUMERIC.fullmatch(normalize("NFKC", cell)) or _DATE.match(cell.strip()))
 
 
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells that a spreadsheet pads a row with."""
+    return cells[: max(index for index, cell in enumerate(cells) if cell) + 1]
+
+
 def is_comment(cells: list[str]) -> bool:
     """Unlike a spreadsheet's #REF! or #N/A, which stand where a value should be."""
     return bool(re.match(r"#(?![A-Z/0]+[!?]?$)|```", cells[0]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.limits import check_size
-from trajsig_ros.io.tables.cells import Table, is_numeric
+from trajsig_ros.io.tables.cells import Table, is_numeric, trimmed
 from trajsig_ros.io.tables.formats import FORMATS, untitled
 from trajsig_ros.io.tables.layout import Column, Layout, is_units
 from trajsig_ros.io.tables.own import own_layout
@@ -45,8 +45,8 @@ def _general(table: Table, points: Collection[str], channels: Collection[str]) -
     start = numeric[0]
     if start == len(rows) and not timed:
         raise TrajsigError("not a trajectory: no column titles such as t,x,y,z and no numbers")
-    width = len(_trimmed(rows[start])) if start < len(rows) else 0
-    titles = list(timed.titles) if timed else _trimmed(rows[start - 1]) if start else []
+    width = len(trimmed(rows[start])) if start < len(rows) else 0
+    titles = list(timed.titles) if timed else trimmed(rows[start - 1]) if start else []
     if len(titles) >= width and not (titles[0].startswith("#") and table.separator == " "):
         raise TrajsigError(
             f"no {'' if timed else 'time and no '}x, y, z of a position among "
@@ -62,10 +62,6 @@ def _with_channels(layout: Layout, wanted: Collection[str]) -> Layout:
     if layout.points and "gripper" in places and "gripper" not in map(str.lower, found):
         found = {"gripper": Column(places["gripper"])} | found
     return replace(layout, channels=layout.channels | found)
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(index for index, cell in enumerate(cells) if cell) + 1]
 
 
 def _is_data(cells: list[str]) -> bool:

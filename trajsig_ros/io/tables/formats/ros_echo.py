@@ -3,7 +3,7 @@
 import re
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.tables.cells import Table, is_numeric
+from trajsig_ros.io.tables.cells import Table, is_numeric, trimmed
 from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time, columns
 from trajsig_ros.trajectory.types import DEFAULT_POINT
 
@@ -37,9 +37,9 @@ def ros2_layout(table: Table) -> Layout | None:
             "it is the YAML that a topic's echo prints; use ros2 topic echo --csv, or record a bag"
         )
     row = table.find(r"\d+")
-    if row is None or any(len(above) > 3 for above in table.head[:row]):
+    if row is None or any(len(trimmed(above)) > 3 for above in table.head[:row]):
         return None
-    cells = table.head[row]
+    cells = trimmed(table.head[row])
     # A frame's name may be empty.
     names = [is_numeric(cell) or cell == "nan" for cell in [*cells[2:], "0"]].index(True)
     if not names or not cells[1].isdigit() or len(cells) < 6:

@@ -20,7 +20,8 @@ def layout(table: Table) -> Layout | None:
     if not table.skip_to(_POINTS):
         raise TrajsigError("this Vicon export has no Trajectories or Objects section; export one")
     rate, names, axes, units = ([*table.head, [], [], [], []])[1:5]
-    if axes[:1] != ["Frame"]:
+    axes = [axis.upper() for axis in axes]
+    if axes[:1] != ["FRAME"]:
         raise TrajsigError("this Vicon export has no points, or its header is cut short")
     start, units = (5, units) if is_units(units) else (4, [])
     points: dict[str, PointColumns] = defaultdict(PointColumns)
