@@ -1,7 +1,8 @@
 # Kinect v2 through kinect2_bridge.
-#   ros2 launch trajsig_ros rgbd.launch.py config:=kinect2
+#   ros2 launch trajsig_ros rgbd.launch.py config:=kinect2 landmarks:=hands
 /**/rgbd_tracker:
   ros__parameters:
+    landmarks: ""  # hands or body; empty for the markers of `colors`.
     colors: [red]
     color_topic: /kinect2/qhd/image_color_rect
     depth_topic: /kinect2/qhd/image_depth_rect

@@ -1,4 +1,5 @@
-# Azure Kinect body tracking. Start it with body_tracking_enabled:=true fps:=30.
+# Azure Kinect body tracking. Start it with
+# body_tracking_enabled:=true fps:=30 depth_mode:=NFOV_UNBINNED.
 #   ros2 launch trajsig_ros skeleton.launch.py
 /**/skeleton_tracker:
   ros__parameters:

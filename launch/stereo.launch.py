@@ -1,4 +1,4 @@
-"""ros2 launch trajsig_ros stereo.launch.py [config:=PRESET_OR_FILE] [colors:=red] [model:=FILE]"""
+"""ros2 launch trajsig_ros stereo.launch.py [config:=PRESET] [landmarks:=hands] [model:=FILE]"""
 
 from trajsig_ros.nodes.launching import launch_config
 
@@ -6,6 +6,7 @@ from trajsig_ros.nodes.launching import launch_config
 def generate_launch_description():
     return launch_config(
         "stereo.yaml",
+        stereo_tracker__landmarks="Track hands or a body, and not markers.",
         stereo_tracker__colors="The markers, with spaces between them.",
         recognizer__model="The model file.",
     )

@@ -130,7 +130,12 @@ def test_compressed_images_with_one_damaged(tmp_path, track, stereo, caplog):
 DRIVERS = {
     "azure_kinect": ("/rgb/image_raw", "/depth_to_rgb/image_raw"),
     "kinect2": ("/kinect2/qhd/image_color_rect", "/kinect2/qhd/image_depth_rect"),
-    "kinect_ros2": ("/image_raw", "/depth_registered/image_rect"),
+    "oak": ("/oak/rgb/image_raw", "/oak/stereo/image_raw"),
+    "orbbec": ("/camera/color/image_raw", "/camera/depth/image_raw"),
+    "realsense_d405": (
+        "/camera/camera/color/image_rect_raw",
+        "/camera/camera/aligned_depth_to_color/image_raw",
+    ),
     "realsense": (
         "/camera/camera/color/image_raw",
         "/camera/camera/aligned_depth_to_color/image_raw",
@@ -155,8 +160,8 @@ def test_each_driver_with_and_without_its_preset(tmp_path, track, driver):
             image |= image_fields(cv2.warpPerspective(pixels, turn, (320, 240)))
         elif side == 0 and driver in ("azure_kinect", "zed"):
             image |= image_fields(cv2.cvtColor(pixels, cv2.COLOR_BGR2BGRA)) | {"encoding": "bgra8"}
-        elif side == 0 and driver == "kinect_ros2":
-            image |= image_fields(pixels[..., ::-1]) | {"encoding": "rgb8", "header": header(0)}
+        elif side == 0 and driver in ("orbbec", "realsense", "realsense_d405"):
+            image |= image_fields(pixels[..., ::-1]) | {"encoding": "rgb8"}
         elif driver == "zed":
             metres = np.where(pixels > 0, pixels / 1000, np.nan).astype(np.float32)
             image |= image_fields(metres) | {"encoding": "32FC1"}
@@ -169,7 +174,70 @@ def test_each_driver_with_and_without_its_preset(tmp_path, track, driver):
     bag = record(tmp_path / "bag", film, topics, edit=as_the_driver, extra=unregistered)
     for found in (track(bag), track(bag, "--config", driver)):
         assert worst(found, film) < 0.008
-        assert found.times[0] == pytest.approx(150 if driver == "kinect_ros2" else 100)
+
+
+def test_images_without_stamps_pair_by_when_they_were_recorded(tmp_path, track, rgbd):
+    def unstamped(side, number, image, info):
+        if side == 0:
+            image["header"] = header(0)
+
+    found = track(record(tmp_path / "bag", rgbd, edit=unstamped))
+    assert worst(found, rgbd) < 0.008
+    assert found.times[0] == pytest.approx(150)
+
+
+def test_depth_that_was_recorded_seconds_late(tmp_path, track, rgbd):
+    rig, shots = rgbd
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.write("/color/camera_info", INFO, 1, rig.cameras[0].info_fields())
+        for side, (topic, _) in enumerate(rig.topics):
+            for number, shot in enumerate(shots * 4):
+                image = {"header": header(1 + number / 30)} | image_fields(shot.images[side])
+                bag.write(f"/{topic}", IMAGE, 1 + number / 30 + 3 * side, image)
+    found = track(tmp_path / "bag")
+    assert len(found) == 64
+    assert np.abs(found.positions[:16] - [shot.positions for shot in shots]).max() < 0.04
+
+
+def test_a_first_image_that_is_empty_is_counted_as_lost(tmp_path, track, stereo, capsys):
+    def empty(side, number, image, info):
+        if (side, number) == (0, 0):
+            image |= {"data": np.empty(0, np.uint8)}
+
+    found = track(record(tmp_path / "bag", stereo, edit=empty))
+    assert worst(found, (stereo[0], stereo[1][1:])) < 0.008
+    assert "15 of 16 frames; point tracked in 93.8%" in capsys.readouterr().out
+
+
+def test_depth_in_other_units(tmp_path, track, rgbd):
+    def floating(side, number, image, info):
+        if side:
+            image |= image_fields(rgbd[1][number].images[1].astype("f4")) | {"encoding": "32FC1"}
+
+    def tenths(side, number, image, info):
+        if side:
+            image |= image_fields(rgbd[1][number].images[1] * 10)
+
+    assert worst(track(record(tmp_path / "a", rgbd, edit=floating)), rgbd) < 0.008
+    bag = record(tmp_path / "b", rgbd, edit=tenths)
+    with pytest.raises(TrajsigError, match=r"times its usual size.*0\.0001"):
+        track(bag)
+    assert worst(track(bag, "--depth-scale", "0.0001"), rgbd) < 0.008
+
+
+def test_an_identity_k_gives_way_to_p(tmp_path, track):
+    def identity(side, number, image, info):
+        info["k"] = np.eye(3).ravel()
+
+    film = filmed(camera="rgbd", distortion=0.0)
+    assert worst(track(record(tmp_path / "bag", film, edit=identity)), film) < 0.008
+
+
+def test_points_stay_in_the_left_frame_if_its_p_holds_the_baseline(tmp_path, track, stereo):
+    def shifted(side, number, image, info):
+        info["p"] = info["p"] - np.eye(12)[3] * stereo[0].cameras[1].projection[0, 3]
+
+    assert worst(track(record(tmp_path / "bag", stereo, edit=shifted)), stereo) < 0.008
 
 
 def mono(side, number, image, info):
@@ -244,7 +312,7 @@ def test_a_still_marker_before_a_moving_camera_stands_still_in_the_fixed_frame(
         next(open_samples(bag))
 
 
-def test_two_videos_with_ros_calibration_files(tmp_path, track, stereo):
+def test_two_videos_with_ros_calibration_files(tmp_path, track, stereo, capsys):
     rig, shots = stereo
     videos, files = ([tmp_path / f"{side}.{kind}" for side in "lr"] for kind in ("avi", "yaml"))
     for side, camera in enumerate(rig.cameras):
@@ -268,6 +336,12 @@ def test_two_videos_with_ros_calibration_files(tmp_path, track, stereo):
     assert found.times == pytest.approx(np.arange(16) / 30, abs=1e-3)
     with pytest.raises(TrajsigError, match="--calibration"):
         track(*videos)
+    whole = videos[1].read_bytes()
+    videos[1].write_bytes(whole[: len(whole) // 2])
+    capsys.readouterr()
+    count = len(track(*videos, "--calibration", *files))
+    assert 4 < count < 10
+    assert f"{count} of 16 frames; point tracked in {count / 16:.1%}" in capsys.readouterr().out
     bag = record(tmp_path / "bag", stereo, [(image, "") for image, _ in rig.topics])
     with pytest.raises(TrajsigError, match="no CameraInfo"):
         track(bag)

@@ -8,6 +8,7 @@ from trajsig_ros.evaluation.cache import cached_samples
 from trajsig_ros.io.inputs import collect
 from trajsig_ros.simulation.rig import Rig, RigSettings
 from trajsig_ros.simulation.rig_bag import write_rig_bag
+from trajsig_ros.tracking.detectors.colour.target import parse_targets
 from trajsig_ros.trajectory.types import Trajectory
 
 RED = {"rgbd_tracker": {"colors": ["red"]}}
@@ -46,6 +47,17 @@ def test_a_bag_is_tracked_once_for_each_state_and_setting(bag, runs, tmp_path):
     os.utime(bag / "b.mcap", (1, 1))
     read()
     assert len(runs) == 5
+
+
+def test_a_bag_is_tracked_again_when_a_named_target_file_changes(bag, tmp_path):
+    file = tmp_path / "glove.target"
+    config, found = {"rgbd_tracker": {"colors": [f"hand={file}"]}}, []
+    for target in parse_targets(["red", "b=blue"]):
+        target.save(file)
+        os.utime(file, (len(found), len(found)))
+        found.append(collect(cached_samples(bag, (), config, tmp_path / "cache")).positions)
+    assert np.isfinite(found[0]).any()
+    assert not np.allclose(*found, equal_nan=True)
 
 
 def test_a_cache_that_cannot_be_written_stops_nothing(bag, caplog):

@@ -11,20 +11,45 @@ K = np.array([[600.0, 0, 320], [0, 600, 240], [0, 0, 1]])
 D = np.array([-0.2, 0.05, 0, 0, 0])
 
 
-@pytest.mark.parametrize("turn", [0.02, 1.0, 2.0])
-def test_opencvs_own_file_with_a_rotation_and_a_translation(tmp_path, turn):
-    rotation, point = np.array([0.0, turn, 0.0]), np.array([0.05, -0.1, 1.0])
-    shift = np.array([-0.1, 0, 1]) - cv2.Rodrigues(rotation)[0] @ (0, 0, 1)
-    file = cv2.FileStorage(str(tmp_path / "stereo.yml"), cv2.FILE_STORAGE_WRITE)
+def opencv(file, rotation, shift):
+    storage = cv2.FileStorage(str(file), cv2.FILE_STORAGE_WRITE)
     entries = {"M1": K, "D1": D, "M2": K, "D2": D, "R": cv2.Rodrigues(rotation)[0], "T": shift}
     for name, value in entries.items():
-        file.write(name, value)
-    file.release()
+        storage.write(name, value)
+    storage.release()
+
+
+def kalibr(file, rotation, shift):
+    lens = {"camera_model": "pinhole", "intrinsics": [600, 600, 320, 240], "resolution": [640, 480]}
+    lens |= {"distortion_model": "radtan", "distortion_coeffs": D[:4].tolist()}
+    pose = [*np.column_stack([cv2.Rodrigues(rotation)[0], shift]).tolist(), [0, 0, 0, 1]]
+    file.write_text(yaml.safe_dump({"cam0": lens, "cam1": lens | {"T_cn_cnm1": pose}}))
+
+
+def anipose(file, rotation, shift):
+    pytest.importorskip("tomli")
+    lens = f"size = [640, 480]\nmatrix = {K.tolist()}\ndistortions = {D.tolist()}"
+    file.write_text(
+        f"[cam_0]\n{lens}\nrotation = [0, 0, 0]\ntranslation = [0, 0, 0]\n"
+        f"[cam_1]\n{lens}\nrotation = {rotation.tolist()}\ntranslation = {shift.tolist()}\n"
+        "[metadata]\nerror = 0.1\n"
+    )
+
+
+@pytest.mark.parametrize("turn", [0.02, 1.0, 2.0])
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [("c.yml", opencv), ("c.xml", opencv), ("c.yaml", kalibr), ("c.toml", anipose)],
+)
+def test_a_pair_with_a_rotation_and_a_translation(tmp_path, turn, name, write):
+    rotation, point = np.array([0.0, turn, 0.0]), np.array([0.05, -0.1, 1.0])
+    shift = np.array([-0.1, 0, 1]) - cv2.Rodrigues(rotation)[0] @ (0, 0, 1)
+    write(tmp_path / name, rotation, shift)
     pixels = [
         cv2.projectPoints(point, r, t, K, D)[0].ravel()
         for r, t in ((np.zeros(3), np.zeros(3)), (rotation, shift))
     ]
-    pair = StereoPair(*read_calibration([tmp_path / "stereo.yml"], 2))
+    pair = StereoPair(*read_calibration([tmp_path / name], 2))
     assert pair.locate(*pixels)[0] == pytest.approx(point, abs=1e-6)
 
 

@@ -1,3 +1,4 @@
+import re
 import struct
 import zlib
 from types import SimpleNamespace
@@ -34,6 +35,29 @@ def mosaic(pattern):
     return np.tile(BGR[0, 0, ["bgr".index(letter) for letter in pattern]].reshape(2, 2), (6, 8))
 
 
+def planar(encoding, chroma):
+    rows = np.vstack([np.full((12, 16), 116), np.tile(chroma, (6, 8))]).astype(np.uint8)
+    return SimpleNamespace(**vars(raw(rows, encoding)) | {"height": 12})
+
+
+def rvl(depth):
+    """Wilson 2017: runs of zeros and of zigzag steps, three bits a nibble."""
+    numbers = []
+    for zeros, depths in re.findall(
+        "(0*)(1*)", "".join("01"[d > 0] for d in depth.ravel().tolist())
+    ):
+        numbers += [len(zeros), len(depths)] + [None] * len(depths)
+    steps = iter(np.diff(depth[depth > 0].astype(int), prepend=0).tolist())
+    digits = ""
+    for number in numbers:
+        if number is None:
+            number = 2 * step if (step := next(steps)) >= 0 else -2 * step - 1
+        *low, high = (int(digit) for digit in reversed(f"{number:o}"))
+        digits += "".join(f"{digit + 8:x}" for digit in low) + str(high)
+    words = np.frombuffer(bytes.fromhex(digits + "0" * (-len(digits) % 8)), ">u4")
+    return bytes(12) + struct.pack("<II", *depth.shape[::-1]) + words.astype("<u4").tobytes()
+
+
 COLOUR_MESSAGES = {
     "bgr8": raw(BGR, "bgr8"),
     "rgb8": raw(BGR[..., ::-1], "rgb8"),
@@ -43,7 +67,10 @@ COLOUR_MESSAGES = {
     "padded": raw(BGR, "bgr8", padding=5),
     "yuyv": raw(np.tile(np.uint8([[116, 85], [116, 181]]), (12, 8, 1)), "yuv422_yuy2"),
     **{p: raw(mosaic(p), f"bayer_{p}8") for p in ("rggb", "bggr", "gbrg", "grbg")},
+    "nv12": planar("nv12", (85, 181)),
+    "nv21": planar("nv21", (181, 85)),
     "png": compressed(BGR, "png"),
+    "rgb tiff": compressed(BGR[..., ::-1], "rgb8; tiff compressed rgb8", ".tiff"),
     "jpeg": compressed(BGR, "rgb8; jpeg compressed bgr8", ".jpg"),
     "compressed mosaic": compressed(mosaic("rggb"), "bayer_rggb8; png compressed "),
 }
@@ -53,7 +80,9 @@ COLOUR_MESSAGES = {
 def test_every_encoding_gives_the_same_colours(name):
     image = colour_image(COLOUR_MESSAGES[name])
     assert image.dtype == np.uint8
-    assert np.abs(image.astype(int) - BGR).max() <= (2 if name in ("jpeg", "yuyv") else 0)
+    assert np.abs(image.astype(int) - BGR).max() <= (
+        2 if name in ("jpeg", "yuyv", "nv12", "nv21") else 0
+    )
 
 
 def test_depth_in_every_form():
@@ -73,6 +102,15 @@ def test_depth_in_every_form():
         depth_image(COLOUR_MESSAGES["bgr8"])
 
 
+def test_rvl_depth_with_holes():
+    depth = np.random.default_rng(0).integers(-3000, 9000, (12, 16)).clip(0).astype(np.uint16)
+    message = SimpleNamespace(format="16UC1; compressedDepth rvl", data=rvl(depth))
+    assert np.array_equal(depth_image(message), depth)
+    message.data = message.data[:-40]
+    with pytest.raises(TrajsigError, match=r"RVL.*damaged"):
+        depth_image(message)
+
+
 def png_that_claims(width, height):
     data = bytearray(COLOUR_MESSAGES["png"].data)
     data[16:24] = struct.pack(">II", width, height)
@@ -85,6 +123,8 @@ def png_that_claims(width, height):
     [
         (raw(BGR[..., 0], "mono8"), "no hue"),
         (compressed(BGR[..., 0], "jpeg", ".jpg"), "no hue"),
+        (compressed(BGR[..., 0], "bayer_rggb8; jpeg compressed mono8", ".jpg"), "made it grey"),
+        (compressed(BGR[..., 0], "yuv422; jpeg compressed mono8", ".jpg"), "made it grey"),
         (raw(BGR, "cmyk"), "unknown image encoding"),
         (SimpleNamespace(**vars(raw(BGR, "bgr8")) | {"height": 13}), "needs 624 bytes"),
         (SimpleNamespace(**vars(raw(BGR, "bgr8")) | {"height": 0}), "between 1 and"),

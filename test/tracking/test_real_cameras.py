@@ -17,11 +17,12 @@ def test_the_dragon_is_held_and_steadier_than_by_a_threshold(data, benchmark):
     points = benchmark["figurine"](data / "camera/rgbd_figurine")
     assert points.shape == (99, 3)
     assert np.isfinite(points).all()
-    assert benchmark["scatter"](points[:97]) < 0.0119
+    plain = benchmark["figurine_by_threshold"](data / "camera/rgbd_figurine")
+    assert benchmark["scatter"](points[:97]) < benchmark["scatter"](plain[:97]) < 0.02
 
 
 def test_a_bare_hand_in_two_videos(data, benchmark):
-    _, errors = benchmark["hand"](data / "camera/stereo_hand")
-    assert len(errors) == 378
-    assert np.isfinite(errors).mean() > 0.93
+    points, errors = benchmark["hand"](data / "camera/stereo_hand")
+    assert len(points) == 378
+    assert np.isfinite(points).mean() > 0.93
     assert np.nanmedian(errors) < 9

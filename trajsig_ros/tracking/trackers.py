@@ -138,6 +138,8 @@ class RgbdTracker(Tracker[Sample]):
     """Puts each point on its pixel's ray, at its depth."""
 
     _settings: RgbdSettings
+    # Why the depth's unit is in doubt, until one subject has had a likely size.
+    doubt: TrajsigError | None = None
     _unit_is_proven = False
 
     def step(self, pair: Images) -> list[Sample]:
@@ -160,12 +162,15 @@ class RgbdTracker(Tracker[Sample]):
 
     def _result(self, found: Detection) -> Sample:
         self._unit_is_proven |= found.size < MAX_SIZE or bool(self._settings.depth_scale)
-        if found.size >= MAX_SIZE and not self._unit_is_proven:
-            raise TrajsigError(
+        if self._unit_is_proven:
+            self.doubt = None
+        elif found.size >= MAX_SIZE:
+            self.doubt = TrajsigError(
                 f"by its depth, what is tracked is {found.size:.0f} times its usual size; set "
                 "depth_scale (--depth-scale) to the metres in a unit of depth: 0.0001 for tenths "
                 "of a millimetre, or 0.001 if millimetres are right"
             )
+            raise self.doubt
         if found.depths is None:
             return _sample(found, found.positions)
         packed = self._cameras[0].packed

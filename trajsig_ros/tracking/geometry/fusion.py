@@ -14,10 +14,10 @@ from trajsig_ros.arrays import Floats
 # A model's error along the line of sight is this many times that across it.
 RELIEF_NOISE = 3.0
 # Views err alike in their relief, and its errors have long tails; so it counts for less than that.
-RELIEF_WEIGHT = 0.03
+RELIEF_WEIGHT = 0.01
 ROUNDS = 3
 # How far the depth at one point corrects its neighbours, in units of noise.
-BEND_LENGTH = 10.0
+BEND_LENGTH = 20.0
 # With depth at fewer points than this, the subject's distance is not known.
 MIN_DEPTHS = 4
 

@@ -30,7 +30,7 @@ from trajsig_ros.tracking.recordings.sources import (
 )
 from trajsig_ros.tracking.recordings.tally import Tally
 from trajsig_ros.tracking.streams import CameraStreams
-from trajsig_ros.tracking.trackers import MultiViewTracker, StereoTracker
+from trajsig_ros.tracking.trackers import MultiViewTracker, RgbdTracker, StereoTracker
 from trajsig_ros.trajectory.types import Sample
 
 logger = logging.getLogger(__name__)
@@ -125,6 +125,8 @@ def track_bag(bag: Bag, settings: TrackerSettings, tally: Tally) -> Iterator[Sam
     both = " and ".join(settings.topics)
     if not streams.pairing.pairs:
         raise TrajsigError(f"{both} never pair: {streams.why_unpaired()}")
+    if isinstance(streams.tracker, RgbdTracker) and streams.tracker.doubt:
+        raise streams.tracker.doubt
     if cause and failed == streams.pairing.pairs:
         raise cause
     if cause:

@@ -43,6 +43,7 @@ _MEANS = {
 }
 _MIXTURE = np.array([np.bincount(_MEANS[n], minlength=_POINTS) / len(_MEANS[n]) for n in JOINTS])
 _LEFT_BONES = ((11, 13), (13, 15), (15, 19), (11, 23), (23, 25), (25, 27), (27, 31))
+CLEAR_PEAK = 0.8
 _NEAR = np.arange(-3, 4)
 
 
@@ -62,7 +63,7 @@ class BodyModel:
     reach = 0.6
 
     def __init__(self, folder: Path) -> None:
-        self._people = Proposer("pose_detection", folder, -1.0, {8: 2, 16: 2, 32: 6})
+        self._people = Proposer("pose_detection", folder, -1.0, 0.5, {8: 2, 16: 2, 32: 6})
         self._network = Network("pose_landmark_full", folder)
 
     def propose(self, image: Pixels, window: Region) -> list[Region]:
@@ -73,12 +74,15 @@ class BodyModel:
         network.run(image, region)
         points = network.output(0).reshape(-1, 5)[:_POINTS].astype(np.float64)
         metric = network.output(4).reshape(-1, 3)[:_POINTS].astype(np.float64)
-        refined = _refined(points[:, :2] / network.side, network.output(3)) * network.side
+        heatmaps = network.output(3)
+        refined = _refined(points[:, :2] / network.side, heatmaps) * network.side
         pixels, visible = network.in_image(refined, region), sigmoid(points[:, 3])
         visible[[_CENTRE, _TOP]] = 0
         spreads = [np.cov(xy[:, :2].T, aweights=visible + 1e-3).trace() for xy in (refined, metric)]
         scale = float(np.sqrt(spreads[0] / spreads[1])) * region.size / network.side
-        presence = float(network.output(1)[0])
+        # Its own flag is raised by a toy or a coat too, but their heatmaps have no clear peaks.
+        peaks = sigmoid(heatmaps[..., [0, *_SHOULDERS]].max(axis=(0, 1)))
+        presence = float(network.output(1)[0] * min(peaks.mean() / CLEAR_PEAK, 1))
         return Sighting(pixels, metric[:, 2] * scale, scale, visible, presence, self.region(pixels))
 
     def region(self, pixels: Any) -> Region:

@@ -23,6 +23,8 @@ JOINTS = (
 _PALM_AND_KNUCKLES = np.array([0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18])
 _BONES = tuple(bone for n in range(1, 21, 4) for bone in pairwise((0, *range(n, n + 4))))
 _STARTS, _ENDS = np.transpose(_BONES)
+# The detector only proposes, and the landmark model decides; so this is below MediaPipe's 0.5.
+MIN_PALM_SCORE = 0.3
 # The model's z is this much too flat, by stereo and by depth cameras alike.
 RELIEF_GAIN = 3.3
 # An adult's 20 bones together (m). This gives a steadier scale than the model's own metric hand.
@@ -40,7 +42,7 @@ class HandModel:
     reach = 0.5
 
     def __init__(self, folder: Path) -> None:
-        self._palms = Proposer("palm_detection_full", folder, 0.0, {8: 2, 16: 6})
+        self._palms = Proposer("palm_detection_full", folder, 0.0, MIN_PALM_SCORE, {8: 2, 16: 6})
         self._network = Network("hand_landmark_full", folder)
 
     def propose(self, image: Pixels, window: Region) -> list[Region]:

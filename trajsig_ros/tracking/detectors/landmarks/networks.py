@@ -15,8 +15,6 @@ from trajsig_ros.extras import require_extra
 from trajsig_ros.tracking.detectors.landmarks.weights import model_bytes
 from trajsig_ros.tracking.images import Pixels
 
-# A detector only proposes, and the landmark model decides; so this is below MediaPipe's 0.5.
-MIN_PROPOSAL_SCORE = 0.3
 MAX_PROPOSALS = 4
 
 
@@ -83,8 +81,11 @@ class Network:
 class Proposer(Network):
     """A single-shot detector, with `layers` of anchors: each a stride, and how many a cell."""
 
-    def __init__(self, name: str, folder: Path, low: float, layers: dict[int, int]) -> None:
+    def __init__(
+        self, name: str, folder: Path, low: float, min_score: float, layers: dict[int, int]
+    ) -> None:
         super().__init__(name, folder, low)
+        self._min_score = min_score
         cells = [
             ((np.indices((self.side // stride,) * 2)[::-1].reshape(2, -1).T + 0.5) * stride, count)
             for stride, count in layers.items()
@@ -95,7 +96,7 @@ class Proposer(Network):
         """Each object's size, and its centre followed by its key points; the surest first."""
         self.run(image, window, cv2.BORDER_CONSTANT)
         scores = sigmoid(self.output(1)[:, 0])
-        likely = np.flatnonzero(scores > MIN_PROPOSAL_SCORE)
+        likely = np.flatnonzero(scores > self._min_score)
         rows, scores = self.output(0)[likely], scores[likely]
         sizes = rows[:, 2:4].max(axis=1) * window.size / self.side
         offsets = np.delete(rows, (2, 3), axis=1).reshape(-1, rows.shape[1] // 2 - 1, 2)
