@@ -31,12 +31,15 @@ TABLES, VIDEOS = "tables", "videos"
 
 
 def open_samples(
-    path: str | Path, topics: Sequence[str] = (), config: Config | None = None
+    path: str | Path,
+    topics: Sequence[str] = (),
+    config: Config | None = None,
+    tally: Tally | None = None,
 ) -> Iterator[Sample]:
     """The samples that the live trackers of `config` would publish for this recording."""
     if is_video(path):
         with error_context(path):
-            yield from track_videos([Path(path)], config, Tally())
+            yield from track_videos([Path(path)], config, tally or Tally())
         return
     if not (Path(path).exists() and is_bag(Path(path))):
         yield from stream_samples(path, topics, table_settings(config))
@@ -48,7 +51,7 @@ def open_samples(
         if POSES in parameters:
             yield from order_checked(path, _recorded_points(bag, topics, parameters[POSES], config))
         else:
-            yield from track(bag, topics, parameters, Tally())
+            yield from track(bag, topics, parameters, tally or Tally())
 
 
 def open_trajectory(

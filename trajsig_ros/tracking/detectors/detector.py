@@ -9,6 +9,9 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.images import Pixels
 
+# A text, and the pixel of its lower left corner.
+Caption = tuple[str, int, int]
+
 
 @dataclass(frozen=True, eq=False)
 class Images:
@@ -61,7 +64,7 @@ class Detector(Protocol):
 
     def finish(self) -> list[Detection]: ...
 
-    def draw(self, picture: Pixels, lefts: Sequence[int], /) -> None:
+    def draw(self, picture: Pixels, lefts: Sequence[int], /) -> list[Caption]:
         """Show what the last step found, on its views side by side from these columns on."""
 
     def warm_up(self) -> None:

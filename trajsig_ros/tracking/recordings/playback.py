@@ -114,7 +114,10 @@ def track_bag(bag: Bag, settings: TrackerSettings, tally: Tally) -> Iterator[Sam
     failed, cause = 0, None
     for count, pair in enumerate(pairs(), 1):
         try:
-            yield from results(streams.track(pair))
+            found, tracker = streams.track(pair), streams.tracker
+            if tally.watch and streams.latest:
+                tally.watch(streams.latest.images[: tracker.views], tracker.detector)
+            yield from results(found)
         except TrajsigError as error:
             failed, cause = failed + 1, error
             if failed == count == HOPELESS:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,10 +13,14 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Tally:
-    """`frames` came in, on the fullest stream. `errors` has each sample's reprojection error."""
+    """`frames` came in, on the fullest stream. `errors` has each sample's reprojection error.
+
+    `watch` is shown the images of one video or of a bag, and the detector that has just seen them.
+    """
 
     frames: int = 0
     errors: list[float] = field(default_factory=list)
+    watch: Callable[[Sequence[Any], Any], None] | None = None
 
     def sample_of(self, result: Any) -> Sample:
         """The sample in a tracker's or a triangulator's result."""

@@ -38,8 +38,11 @@ def track_video(path: Path, settings: MonoSettings, tally: Tally) -> Iterator[Sa
     cameras = Calibration(files, settings.calibration_scale, 1, [path.stem]).cameras
     frames = progress(video_frames(path), None, path.name, "frames")
     tracker = MonoTracker(settings, *cameras, rectified=settings.is_rectified(path.stem))
-    for sample in run_stage(tracker, (Images((stamp,), (image,)) for stamp, image in frames)):
-        for stamp in PICTURE_TIMES if is_picture(path) else [sample.stamp]:
+    for time, image in frames:
+        (sample,) = tracker.step(Images((time,), (image,)))
+        if tally.watch:
+            tally.watch([image], tracker.detector)
+        for stamp in PICTURE_TIMES if is_picture(path) else [time]:
             tally.frames += 1
             yield replace(sample, stamp=stamp)
 

@@ -11,8 +11,8 @@ from trajsig_ros.tracking.detectors.colour.blobs import Blob
 from trajsig_ros.tracking.detectors.colour.depth import depth_of
 from trajsig_ros.tracking.detectors.colour.markers import DECISION_TIME, Markers
 from trajsig_ros.tracking.detectors.colour.target import parse_targets
-from trajsig_ros.tracking.detectors.detector import Detection, Images
-from trajsig_ros.tracking.drawing import BLACK, WHITE, write_text
+from trajsig_ros.tracking.detectors.detector import Caption, Detection, Images
+from trajsig_ros.tracking.drawing import BLACK, WHITE
 from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.geometry.triangulation import StereoPair
 from trajsig_ros.tracking.images import Pixels
@@ -67,8 +67,9 @@ class ColourDetector:
     def finish(self) -> list[Detection]:
         return [self._detection(*item) for item in self.markers.finish()]
 
-    def draw(self, picture: Pixels, lefts: Sequence[int]) -> None:
+    def draw(self, picture: Pixels, lefts: Sequence[int]) -> list[Caption]:
         """Each target's box, centre and confidence."""
+        captions = []
         for name, blobs in self.markers.found:
             for blob, shift in zip(blobs, lefts, strict=False):
                 left, top, right, bottom = np.add(blob.box, (shift - 3, -3, shift + 3, 3)).astype(
@@ -77,10 +78,11 @@ class ColourDetector:
                 cv2.rectangle(picture, (left, top), (right, bottom), BLACK, 3)
                 cv2.rectangle(picture, (left, top), (right, bottom), WHITE)
                 cv2.drawMarker(picture, (round(blob.x) + shift, round(blob.y)), WHITE, markerSize=7)
-                write_text(picture, f"{name} {blob.confidence:.2f}", left, max(top - 8, 16))
+                captions.append((f"{name} {blob.confidence:.2f}", left, max(top - 8, 16)))
         lost = [name for name in self.markers.names if name not in dict(self.markers.found)]
         if lost:
-            write_text(picture, f"lost: {', '.join(lost)}", 8, len(picture) - 10)
+            captions.append((f"lost: {', '.join(lost)}", 8, len(picture) - 10))
+        return captions
 
     def warm_up(self) -> None:
         spare, image = ColourDetector(["red"], 1), np.zeros((40, 40, 3), np.uint8)

@@ -10,7 +10,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.tracking.detectors.detector import Detection, Images
+from trajsig_ros.tracking.detectors.detector import Caption, Detection, Images
 from trajsig_ros.tracking.detectors.landmarks.following import TAKE_UP, Follower
 from trajsig_ros.tracking.detectors.landmarks.model import LandmarkModel, Sighting
 from trajsig_ros.tracking.detectors.landmarks.networks import as_complex
@@ -21,7 +21,7 @@ from trajsig_ros.tracking.detectors.landmarks.subjects import (
     Subject,
     matched,
 )
-from trajsig_ros.tracking.drawing import BLACK, WHITE, write_text
+from trajsig_ros.tracking.drawing import BLACK, WHITE
 from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.geometry.fusion import RELIEF_NOISE, Fit, fit_depth
 from trajsig_ros.tracking.images import Pixels
@@ -108,8 +108,9 @@ class LandmarkDetector:
         self._present = []
         return []
 
-    def draw(self, picture: Pixels, lefts: Sequence[int]) -> None:
+    def draw(self, picture: Pixels, lefts: Sequence[int]) -> list[Caption]:
         """Each skeleton, in the views that were used for it."""
+        captions = []
         for subject in self._present:
             slot = subject.slot or 0
             name = self._model.titles[slot]
@@ -122,9 +123,8 @@ class LandmarkDetector:
                 for joint in bones.reshape(-1, 2).tolist():
                     cv2.circle(picture, joint, 2, WHITE, -1)
                 left, top = np.maximum(bones.min(axis=(0, 1)) - (0, 10), 14).tolist()
-                write_text(picture, f"{name} {sighting.presence:.2f}", left, top)
-        if not self._present:
-            write_text(picture, "nobody in view", 8, len(picture) - 10)
+                captions.append((f"{name} {sighting.presence:.2f}", left, top))
+        return captions or [("nobody in view", 8, len(picture) - 10)]
 
     def warm_up(self) -> None:
         """The models were loaded when they were made."""
