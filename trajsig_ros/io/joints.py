@@ -89,13 +89,15 @@ def unwrapped(values: Floats, names: tuple[str, ...]) -> Floats:
 
 def _wrap(name: str, before: float, after: float) -> float:
     """The turns that a step lost by wrapping: -1, 0 or 1."""
+    # Grippers also report percent or millimetres, where a step of six is no turn.
     whole_turn = abs(abs(after - before) - math.tau) < _WRAP_MARGIN
-    if whole_turn and max(abs(before), abs(after)) < math.tau + 0.01 and not _is_gripper(name):
+    if whole_turn and max(abs(before), abs(after)) < math.tau + 0.01 and not is_gripper(name):
         return math.copysign(1, before - after)
     return 0
 
 
 @lru_cache(maxsize=4096)
-def _is_gripper(name: str) -> bool:
-    """Grippers also report percent or millimetres, where a step of six is no turn."""
-    return bool(re.search("grip|finger|jaw|knuckle", name, re.IGNORECASE))
+def is_gripper(name: str) -> bool:
+    """By its name. A hand's digits count."""
+    words = "grip|finger|jaw|knuckle|claw|suction|thumb|pinky|hand.*(index|middle|ring)"
+    return bool(re.search(words, name, re.IGNORECASE))

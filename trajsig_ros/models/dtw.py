@@ -49,13 +49,18 @@ def warp(first: Floats, second: Floats, band: float = 1.0, squared: bool = True)
     return Warping(math.sqrt(total) if squared else total, path)
 
 
-def barycentre_alignment(sequences: Sequence[Floats], band: float, rounds: int) -> Floats:
-    """Sequences of one length, each warped onto their mean in turn (DTW barycentre averaging)."""
+def barycentre_alignment(
+    sequences: Sequence[Floats], band: float, rounds: int, by: slice = slice(None)
+) -> Floats:
+    """Sequences of one length, each warped onto their mean in turn (DTW barycentre averaging).
+
+    They are paired `by` these columns, and the others go along.
+    """
     aligned = np.array(sequences)
     for _ in range(rounds):
         mean = aligned.mean(axis=0)
         for index, sequence in enumerate(sequences):
-            onto, rows = warp(mean, sequence, band).path.T
+            onto, rows = warp(mean[:, by], sequence[:, by], band).path.T
             sums = np.add.reduceat(sequence[rows], onto.searchsorted(np.arange(len(mean))))
             aligned[index] = sums / np.bincount(onto)[:, None]
     return aligned

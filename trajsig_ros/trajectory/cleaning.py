@@ -33,7 +33,7 @@ def clean(trajectory: Trajectory) -> Trajectory:
         raise TrajsigError(f"{trajectory.names[int(unseen.argmax())]} is never tracked")
     times, orientations, channels = trajectory.times, trajectory.orientations, trajectory.channels
     if orientations is not None:
-        rows = _continuous(orientations).reshape(len(times), -1)
+        rows = continuous(orientations).reshape(len(times), -1)
         orientations = _filled(times, rows).reshape(orientations.shape)
         orientations /= np.linalg.norm(orientations, axis=2, keepdims=True)
     if channels is not None:
@@ -98,7 +98,7 @@ def _filled(times: Floats, columns: Floats) -> Floats:
 
 
 @compiled
-def _continuous(orientations: Floats) -> Floats:
+def continuous(orientations: Floats) -> Floats:
     """Quaternions that each have the sign nearer to the one before; NaN where they are none."""
     result = np.full(orientations.shape, np.nan)
     for point in range(orientations.shape[1]):
