@@ -8,6 +8,7 @@ import numpy as np
 from trajsig_ros import msg
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.conversions import sample_from, sample_message
+from trajsig_ros.nodes.lateness import LatenessSettings
 from trajsig_ros.simulation.person import Person
 from trajsig_ros.trajectory.types import Sample
 
@@ -17,7 +18,8 @@ CLOCK_OFFSET = -3600.0
 def test_a_gesture_that_the_link_held_is_never_published(ros, digits_model):
     motion = Person(9).perform("258")
     held, resumed = motion.segments[0].start - 0.2, motion.segments[1].end + 1.0
-    node = ros.start("recognizer", model=digits_model, reliable=["points"])
+    usual = LatenessSettings().max_lateness
+    node = ros.start("recognizer", model=digits_model, reliable=["points"], max_lateness=usual)
     points, events = ros.publisher(msg.Sample, "points"), ros.collect(msg.Gesture, "gestures")
     samples = list(motion.trajectory.samples())
     rest = [replace(samples[0], stamp=samples[0].stamp - n / 30) for n in range(45, 0, -1)]

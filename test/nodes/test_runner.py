@@ -55,12 +55,18 @@ def test_an_installed_node_drops_what_queued_up_while_it_stood_still(ros):
     node = ros.spawn(EXECUTABLES / "pose_tracker", "--ros-args", "-r", f"__ns:={ros.namespace}")
     hand = ros.publisher(PointStamped, "hand")
     ros.wait(lambda: hand.publish(point_in("fresh")) or out)
-    node.popen.send_signal(signal.SIGSTOP)
-    ros.sleep(0.3)
-    hand.publish(point_in("stale"))
-    ros.sleep(1.2)
-    node.popen.send_signal(signal.SIGCONT)
-    ros.wait(lambda: ros.health("pose_tracker")["stale"] != "0")
+
+    def stall():
+        node.popen.send_signal(signal.SIGSTOP)
+        ros.sleep(0.3)
+        hand.publish(point_in("stale"))
+        ros.sleep(1.2)
+        node.popen.send_signal(signal.SIGCONT)
+        ros.sleep(1.0)
+        return ros.health("pose_tracker")["stale"] != "0"
+
+    # The middleware may itself lose a best-effort message to a stopped process.
+    ros.wait(stall, timeout=30)
     assert "stale" not in {message.header.frame_id for message in out}
     assert node.stop(signal.SIGTERM) == 0
 

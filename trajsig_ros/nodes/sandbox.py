@@ -110,7 +110,7 @@ class Sandbox(Client):
         **parameters: Any,
     ) -> Process:
         """Start a node. It subscribes to the `reliable` topics so that no message is lost."""
-        values = json.loads(json.dumps(parameters | self.lossless(reliable), default=str))
+        values = json.loads(json.dumps(self._lossless(reliable) | parameters, default=str))
         file = self._new_file()
         file.write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}))
         rules = {"__ns": self.namespace, "__node": name, **(remap or {})}
@@ -128,11 +128,6 @@ class Sandbox(Client):
         self.processes.append(Process([str(word) for word in command], self._new_file()))
         return self.processes[-1]
 
-    def lossless(self, topics: Sequence[str]) -> dict[str, str]:
-        """The parameters that make a node's subscriptions to these topics reliable."""
-        names = (self.node.resolve_topic_name(topic) for topic in topics)
-        return {f"qos_overrides.{name}.subscription.reliability": "reliable" for name in names}
-
     def health(self, name: str) -> dict[str, str]:
         """A node's latest values on /diagnostics, and its `message`. Waits for the first."""
         key = f"{self.namespace}/{name}"
@@ -148,6 +143,12 @@ class Sandbox(Client):
             return condition()
 
         return super().wait(checked, what, timeout)
+
+    def _lossless(self, topics: Sequence[str]) -> dict[str, Any]:
+        """The parameters with which a node takes all that is sent on these topics, however late."""
+        names = (self.node.resolve_topic_name(topic) for topic in topics)
+        qos = {f"qos_overrides.{name}.subscription.reliability": "reliable" for name in names}
+        return {**qos, "max_lateness": 0.0} if topics else {}
 
     def _new_file(self) -> Path:
         return Path(self._folder.name, uuid.uuid4().hex)
