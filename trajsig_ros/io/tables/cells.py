@@ -92,23 +92,21 @@ class Table:
 
     def plain_numbers(self, lines: list[str], width: int, used: list[int]) -> Floats | None:
         """The quick way through a block that has no surprises; None for any other."""
-        text, separator = "".join(lines), self.separator
+        text, separator, wanted = "".join(lines), self.separator, set(used)
         if self._mark != "." or '"' in text or not text.strip():
             return None
-        if separator == " ":
-            if {len(line.split()) for line in lines} != {width}:
-                return None
-        elif {line.count(separator) for line in lines} != {width - 1}:
-            return None
-        elif 2 * separator in text or f"{separator}\n" in text:
+        if separator != " " and (2 * separator in text or f"{separator}\n" in text):
             for after in (separator, separator, "\n"):
                 text = text.replace(separator + after, f"{separator}nan{after}")
             lines = text.split("\n")
         delimiter = None if separator == " " else separator
+        # Unlike `usecols`, this has NumPy check the width of every row.
+        cells = np.dtype([("", float if index in wanted else "U1") for index in range(width)])
         try:
-            return np.loadtxt(lines, comments=None, delimiter=delimiter, usecols=used, ndmin=2)
+            rows = np.loadtxt(lines, cells, comments=None, delimiter=delimiter, ndmin=1)
         except ValueError:
             return None
+        return np.column_stack([rows[f"f{index}"] for index in used])
 
     def rate(self, cell: str, program: str) -> float:
         """The frame rate that a header states."""
