@@ -15,6 +15,8 @@ from trajsig_ros.arrays import Floats
 RELIEF_NOISE = 3.0
 # Views err alike in their relief, and its errors have long tails; so it counts for less than that.
 RELIEF_WEIGHT = 0.01
+# A view's point counts half when it is this far from the fit, in units of noise.
+OUTLIER = 2.0
 ROUNDS = 3
 # How far the depth at one point corrects its neighbours, in units of noise.
 BEND_LENGTH = 20.0
@@ -56,7 +58,9 @@ def fit_views(views: Sequence[View], noise: float) -> Fit:
     rays, ranges = np.array([v.rays for v in views]), np.array([v.ranges for v in views])
     confidences = np.array([view.confidences for view in views]) + 1e-3
     along = rays[..., None] * rays[..., None, :]
-    weights, relief_weight, targets = confidences, 1e-6, centres + 0 * rays
+    # A nearer camera has more pixels on the subject.
+    trust = confidences / ranges.mean(axis=1, keepdims=True)
+    weights, relief_weight, targets = trust, 1e-6, centres + 0 * rays
     for _ in range(ROUNDS + 1):
         precisions = weights[..., None, None] * (np.eye(3) - (1 - relief_weight) * along)
         pulls = (precisions @ targets[..., None]).sum(axis=0)
@@ -69,7 +73,7 @@ def fit_views(views: Sequence[View], noise: float) -> Fit:
         behind = reached - sizes[:, None] * ranges
         aside = ((points - targets) ** 2).sum(axis=-1) - behind**2
         squared = (abs(aside) + RELIEF_WEIGHT * behind**2) / (noise * sizes.mean()) ** 2
-        weights, relief_weight = confidences / (1 + squared), RELIEF_WEIGHT
+        weights, relief_weight = trust / (1 + squared / OUTLIER**2), RELIEF_WEIGHT
     misfits = (confidences * np.sqrt(squared)).sum(axis=1) / confidences.sum(axis=1)
     # Views of one subject agree on its size, to within a half or so.
     return Fit(
@@ -77,16 +81,16 @@ def fit_views(views: Sequence[View], noise: float) -> Fit:
     )
 
 
-def fit_depth(view: View, surface: Floats, noise: float, flesh: float) -> Fit | None:
-    """The view's shape, moved and bent to the ranges of its `surface`, which are NaN in holes.
+def fit_depth(view: View, measured: Floats, noise: float) -> Fit | None:
+    """The view's shape, moved and bent to the `measured` ranges, which are NaN in holes.
 
     The bend is a Gaussian process over the shape, so that a point whose pixel falls in a hole, on
     the background or on something in front follows its neighbours.
     """
-    known = np.isfinite(surface) & (view.confidences > 0.5)
+    known = np.isfinite(measured) & (view.confidences > 0.5)
     if known.sum() < MIN_DEPTHS:
         return None
-    sizes = (surface[known] + flesh) / view.ranges[known]
+    sizes = measured[known] / view.ranges[known]
     # The size that most points agree on; of two such, the nearer, for the other is the background.
     spread = RELIEF_NOISE * noise
     apart = (sizes[:, None] / sizes - 1) * view.ranges.mean() / (2 * spread)
@@ -94,7 +98,7 @@ def fit_depth(view: View, surface: Floats, noise: float, flesh: float) -> Fit | 
     shape = view.points()
     distances = np.linalg.norm(shape[:, None] - shape[known], axis=-1)
     covariance = spread**2 * (1 + np.exp(-distances / (BEND_LENGTH * noise)))
-    residuals = surface[known] + flesh - size * view.ranges[known]
+    residuals = measured[known] - size * view.ranges[known]
     bend = np.zeros(len(shape))
     for _ in range(ROUNDS):
         variances = noise**2 * (1 + ((residuals - bend[known]) / spread) ** 2) ** 3

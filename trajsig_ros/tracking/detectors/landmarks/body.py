@@ -59,7 +59,7 @@ class BodyModel:
         *((a + 1, b + 1) for a, b in _LEFT_BONES),
     )
     noise = 0.025
-    flesh = 0.05
+    flesh = np.full(_POINTS, 0.05)
     reach = 0.6
 
     def __init__(self, folder: Path) -> None:

@@ -178,9 +178,9 @@ class LandmarkDetector:
             fit = replace(fit, points=figure.views[0].points(subject.distance / distance))
         else:
             view = figure.views[0]
-            surface = _surface(depth, figure.sightings[0], noise, depth.shape[1] / width)
+            surface = _surface(depth, figure.sightings[0], noise / 2, depth.shape[1] / width)
             surface /= view.rays @ self._cameras[0].rotation[:, 2]
-            measured = fit_depth(view, surface, noise, self._model.flesh)
+            measured = fit_depth(view, surface + self._model.flesh, noise)
             self._size = measured.size if measured else self._size
             if measured and 1 / MAX_SIZE < measured.size < MAX_SIZE:
                 fit, subject.size = measured, measured.size

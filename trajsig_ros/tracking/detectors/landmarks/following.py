@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,7 +57,10 @@ class Follower:
     def measure(self, image: Pixels, region: Region) -> Sighting:
         sighting = self._model.measure(image, region)
         if sighting.presence > KEEP / 5 and region.distance(sighting.region) > MAX_REGION_ERROR:
-            return self._model.measure(image, sighting.region)
+            again = self._model.measure(image, sighting.region)
+            # One that the second look doubts, as at the image's edge, is kept but not taken up.
+            doubted = replace(sighting, presence=min(sighting.presence, TAKE_UP))
+            return again if again.presence > KEEP else doubted
         return sighting
 
     def is_new(self, sighting: Sighting, others: Sequence[Sighting]) -> bool:

@@ -26,7 +26,7 @@ _STARTS, _ENDS = np.transpose(_BONES)
 # The detector only proposes, and the landmark model decides; so this is below MediaPipe's 0.5.
 MIN_PALM_SCORE = 0.3
 # The model's z is this much too flat, by stereo and by depth cameras alike.
-RELIEF_GAIN = 3.3
+RELIEF_GAIN = 4.0
 # An adult's 20 bones together (m). This gives a steadier scale than the model's own metric hand.
 BONE_LENGTH = 0.8
 
@@ -38,7 +38,8 @@ class HandModel:
     titles: tuple[str, ...] = ("left hand", "right hand")
     bones: tuple[tuple[int, int], ...] = _BONES
     noise = 0.005
-    flesh = 0.008
+    # Half a palm's thickness, half a finger's, and little at a fingertip.
+    flesh = np.array([0.014, *[0.014, 0.008, 0.008, 0.003] * 5])
     reach = 0.5
 
     def __init__(self, folder: Path) -> None:

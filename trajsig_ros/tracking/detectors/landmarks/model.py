@@ -38,10 +38,10 @@ class LandmarkModel(Protocol):
     titles: tuple[str, ...]
     # Pairs of the model's own points, to draw.
     bones: tuple[tuple[int, int], ...]
+    # How far each of those points lies under the skin.
+    flesh: Floats
     # The usual error of a point across the image.
     noise: float
-    # How far a joint lies under the skin.
-    flesh: float
     # A subject that is found this near to where one was lost is the same one.
     reach: float
 

@@ -14,7 +14,7 @@ from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.geometry.fusion import Fit, View, fit_views
 
 # Views whose misfit is larger, in units of the model's noise, do not show the same subject.
-MAX_MISFIT = 4.0
+MAX_MISFIT = 5.0
 # Seconds for which a lost subject keeps its place, so that no bystander takes it.
 MEMORY = 1.0
 # A hand's side is judged over this many seconds, and changes only for this much more evidence.
