@@ -112,7 +112,9 @@ def rgbd(data):
                 z = np.median(near[near > 0]) / 1000
                 point[:] = (u - cx) / fx * z, (v - cy) / fy * z, z
     flesh = results["MediaPipe"] / np.linalg.norm(results["MediaPipe"], axis=2, keepdims=True)
-    results["MediaPipe, as deep under the skin"] = results["MediaPipe"] + HandModel.flesh[:, None] * flesh
+    results["MediaPipe, as deep under the skin"] = (
+        results["MediaPipe"] + HandModel.flesh[:, None] * flesh
+    )
     for name, points in results.items():
         errors = 1000 * np.linalg.norm(points - truth["joints"], axis=2)
         mean, worst = np.nanmean(errors), np.nanquantile(errors, 0.95)

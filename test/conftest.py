@@ -51,3 +51,29 @@ def msrc12_model(data, tmp_path_factory):
     with redirect_stdout(io.StringIO()):
         assert main(["train", str(data / "motion/msrc12.npz"), "-o", str(path), *choices]) == 0
     return path
+
+
+@pytest.fixture(scope="session")
+def footage(data):
+    """The folder of real camera recordings, for tests that track hands or a body in them."""
+    pytest.importorskip("ai_edge_litert")
+    return data / "camera"
+
+
+@pytest.fixture(scope="session")
+def rgbd_hand(footage):
+    """A right hand: the camera, each frame's colour and depth, and its publisher's joints."""
+    import cv2
+    import numpy as np
+
+    from trajsig_ros.tracking.geometry.camera import Camera
+
+    folder = footage / "rgbd_hand"
+    truth = np.load(folder / "truth.npz")
+    fx, fy, cx, cy = truth["fx_fy_cx_cy"]
+    colours, depths = (
+        [cv2.imread(str(file), cv2.IMREAD_UNCHANGED) for file in sorted(folder.glob(f"{kind}/*"))]
+        for kind in ("color", "depth")
+    )
+    camera = Camera(640, 480, [[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+    return camera, list(zip(colours, depths, strict=True)), truth["joints"]

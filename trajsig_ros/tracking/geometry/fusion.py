@@ -20,6 +20,8 @@ OUTLIER = 2.0
 ROUNDS = 3
 # How far the depth at one point corrects its neighbours, in units of noise.
 BEND_LENGTH = 20.0
+# How much subjects differ from the average size, and seem to, as a share.
+SIZE_SPREAD = 0.3
 # With depth at fewer points than this, the subject's distance is not known.
 MIN_DEPTHS = 4
 
@@ -91,10 +93,11 @@ def fit_depth(view: View, measured: Floats, noise: float) -> Fit | None:
     if known.sum() < MIN_DEPTHS:
         return None
     sizes = measured[known] / view.ranges[known]
-    # The size that most points agree on; of two such, the nearer, for the other is the background.
+    # The size that most points agree on. The background, or something in front, gives odd sizes.
     spread = RELIEF_NOISE * noise
     apart = (sizes[:, None] / sizes - 1) * view.ranges.mean() / (2 * spread)
-    size = float(sizes[(np.exp(-(apart**2) / 2).sum(axis=0) / sizes**2).argmax()])
+    votes = np.exp(-(apart**2) / 2).sum(axis=0)
+    size = float(sizes[(np.log(votes) - (np.log(sizes) / SIZE_SPREAD) ** 2 / 2).argmax()])
     shape = view.points()
     distances = np.linalg.norm(shape[:, None] - shape[known], axis=-1)
     covariance = spread**2 * (1 + np.exp(-distances / (BEND_LENGTH * noise)))

@@ -1,6 +1,7 @@
 """Who is who: matching sightings between views, and from one frame to the next."""
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations, product
@@ -52,9 +53,10 @@ class Figure:
         return Figure(sightings, views, fit_views(list(views.values()), noise))
 
     def distance(self, other: "Figure") -> float:
-        """Across the images that both are in (m)."""
-        shared = self.sightings.keys() & other.sightings.keys()
-        return min((self.sightings[n].distance(other.sightings[n]) for n in shared), default=0.0)
+        """Across the images that both are in (m); and more if one looks larger than the other."""
+        pairs = [(own, other.sightings[n]) for n, own in self.sightings.items() if n in other.views]
+        apart = (a.distance(b) + abs(math.log(a.scale / b.scale)) / 3 for a, b in pairs)
+        return min(apart, default=0.0)
 
 
 def matched(singles: Sequence[Figure], noise: float) -> list[Figure]:
@@ -101,18 +103,21 @@ class Operator:
     def __init__(self, model: LandmarkModel) -> None:
         self._model = model
         self._subjects: list[Subject] = []
+        self._bystanders: deque[Subject] = deque(maxlen=4)
 
     def step(self, stamp: float, figures: Sequence[Figure]) -> list[Subject]:
         """The subjects that are among these figures."""
         self._subjects = [s for s in self._subjects if stamp - s.seen <= MEMORY]
         others = list(figures)
-        for subject, figure in self._continued(figures):
+        for subject, figure in self._continued(stamp, figures):
             subject.update(stamp, figure)
             others.remove(figure)
         others.sort(key=lambda f: (len(f.views), max(s.scale for s in f.sightings.values())))
         for figure in reversed(others):
             if len(self._subjects) < len(self._model.titles) and self._belongs(figure):
                 self._subjects.append(Subject(stamp, figure))
+            else:
+                self._bystanders.append(Subject(stamp, figure))
         present = [subject for subject in self._subjects if subject.seen == stamp]
         slots = max(
             permutations(range(len(self._model.titles)), len(present)),
@@ -128,15 +133,18 @@ class Operator:
             subject.slot = slot
         return present
 
-    def _continued(self, figures: Sequence[Figure]) -> list[tuple[Subject, Figure]]:
+    def _continued(self, stamp: float, figures: Sequence[Figure]) -> list[tuple[Subject, Figure]]:
         """The cheapest way for each subject to go on as one of the figures, or as none."""
         reach = self._model.reach
+        bystanders = [other.figure for other in self._bystanders if stamp - other.seen <= MEMORY]
 
         def cost(subject: Subject, figure: Figure | None) -> float:
             if figure is None:
                 return reach
-            other_side = max(-subject.rightness * figure.rightness, 0)
-            return subject.figure.distance(figure) + 0.4 * reach * other_side
+            moved = subject.figure.distance(figure)
+            if any(other.distance(figure) + reach / 4 < moved for other in bystanders):
+                return math.inf
+            return moved + 0.4 * reach * max(-subject.rightness * figure.rightness, 0)
 
         ways = [
             list(zip(self._subjects, way, strict=True))
