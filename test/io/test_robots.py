@@ -9,6 +9,7 @@ from trajsig_ros.cli.main import main
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.bags.writer import BagWriter, header
+from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.joints import JOINTS_TYPE
 from trajsig_ros.io.lerobot import LeRobotDataset
@@ -178,6 +179,12 @@ def test_episodes_come_one_by_one_with_their_task(tmp_path, version, names, expe
     for episode, count in zip(episodes, lengths, strict=True):
         assert episode.trajectory.channel_names == expected
         np.testing.assert_allclose(episode.trajectory.channels[:, 0], np.arange(count) / 4)
+
+
+def test_a_data_set_is_labelled_data_whose_labels_are_its_tasks(tmp_path):
+    lerobot(tmp_path, "v3.0", [5, 6, 7], None)
+    found = [(each.segments[0].label, len(each.trajectory)) for each in read_dataset(tmp_path)]
+    assert found == [("a", 5), ("b", 6), ("a", 7)]
 
 
 def test_a_partial_download_is_named(tmp_path, caplog, capsys):

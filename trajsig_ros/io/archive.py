@@ -1,4 +1,4 @@
-"""Data sets stored as one NumPy archive of recordings and their gestures."""
+"""Data sets stored as one NumPy archive of recordings and their gestures, or as LeRobot's."""
 
 import zipfile
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.io.lerobot import LeRobotDataset, is_lerobot
 from trajsig_ros.io.limits import MAX_ARCHIVE_BYTES
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Trajectory
@@ -16,6 +17,8 @@ _OPTIONAL = ("orientations", "confidences", "channels")
 
 def read_archive(path: str | Path, split: str = "all") -> list[Recording]:
     """The recordings of one `split`: train, test or all. An archive without splits is whole."""
+    if is_lerobot(path):
+        return [episode.recording for episode in LeRobotDataset(path)]
     try:
         with zipfile.ZipFile(path) as entries:
             if sum(entry.file_size for entry in entries.infolist()) > MAX_ARCHIVE_BYTES:

@@ -9,6 +9,7 @@ from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.inputs import opened_once, read_trajectory
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels, label_file_of, label_files
+from trajsig_ros.io.lerobot import is_lerobot
 from trajsig_ros.io.paths import (
     TABLE_SUFFIXES,
     bare_name,
@@ -64,7 +65,8 @@ class Entry:
 
 
 def is_archive(path: str | Path) -> bool:
-    return Path(path).suffix.lower() == ".npz"
+    """Whether `read_archive` takes it: a NumPy archive, or a LeRobot data set."""
+    return Path(path).suffix.lower() == ".npz" or is_lerobot(path)
 
 
 def read_dataset(
