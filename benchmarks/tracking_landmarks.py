@@ -90,12 +90,17 @@ def speed(data):
         print(f"{title}: {ours:.1f} ms a frame; MediaPipe {theirs:.1f}; {theirs / ours:.2f}x")
 
 
-def rgbd(data):
+def rgbd_hand(data):
+    """The camera, the frames, and the publisher's joints."""
     folder = data / "rgbd_hand"
     truth = np.load(folder / "truth.npz")
     fx, fy, cx, cy = truth["fx_fy_cx_cy"]
     camera = Camera(640, 480, [[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-    frames = list(rgbd_frames(folder, truth["time"].tolist()))
+    return camera, list(rgbd_frames(folder, truth["time"].tolist())), truth["joints"]
+
+
+def rgbd(data):
+    camera, frames, joints = rgbd_hand(data)
     results = {}
     for name, tracker in (
         ("ours", RgbdTracker(RgbdSettings(landmarks="hands"), camera)),
@@ -103,20 +108,20 @@ def rgbd(data):
     ):
         given = [Images(f.stamps, f.images[: 1 + (name == "ours")]) for f in frames]
         results[name] = collect(run_stage(tracker, given)).positions[:, 21:]
-    (pixels,) = mediapipe("hands", [folder / "color"])
-    results["MediaPipe"] = np.full(truth["joints"].shape, np.nan)
+    (pixels,) = mediapipe("hands", [data / "rgbd_hand/color"])
+    results["MediaPipe"] = np.full(joints.shape, np.nan)
     for points, frame, hands in zip(results["MediaPipe"], frames, pixels, strict=True):
         for point, (u, v, *_) in zip(points, hands[1], strict=True):
             near = frame.images[1][round(v) - 2 : round(v) + 3, round(u) - 2 : round(u) + 3]
             if near.any():
-                z = np.median(near[near > 0]) / 1000
-                point[:] = (u - cx) / fx * z, (v - cy) / fy * z, z
+                ray = np.linalg.solve(camera.matrix, (u, v, 1))
+                point[:] = ray * np.median(near[near > 0]) / 1000
     flesh = results["MediaPipe"] / np.linalg.norm(results["MediaPipe"], axis=2, keepdims=True)
     results["MediaPipe, as deep under the skin"] = (
         results["MediaPipe"] + HandModel.flesh[:, None] * flesh
     )
     for name, points in results.items():
-        errors = 1000 * np.linalg.norm(points - truth["joints"], axis=2)
+        errors = 1000 * np.linalg.norm(points - joints, axis=2)
         mean, worst = np.nanmean(errors), np.nanquantile(errors, 0.95)
         print(
             f"rgbd_hand, {name}: mean {mean:.1f} mm, p95 {worst:.1f}, "
@@ -168,13 +173,14 @@ def left_out(folder, kind):
         apart = np.linalg.norm(both[:, :, None] - pixels[out][:, :, None], axis=-1).mean(axis=-1)
         errors.append(np.fmin.reduce(apart, axis=-1).reshape(2, -1))
     errors = np.hstack(errors)
-    # Where both are far off, this camera sees a hand that no two others do, or someone else.
-    common = errors.min(axis=0) < 100
-    for name, own in zip(("ours", "MediaPipe"), errors, strict=True):
+    # Further off, it is the other hand or someone else: the subject is missing.
+    found = errors < 100
+    common = found.all(axis=0)
+    for name, own, count in zip(("ours", "MediaPipe"), errors, found.sum(axis=1), strict=True):
         mean, median = own[common].mean(), np.median(own[common])
         print(
             f"{folder.name}, {name}: mean {mean:.1f} px, median {median:.1f} px "
-            f"over {common.sum()} sightings; it has {np.isfinite(own).sum()}"
+            f"over the {common.sum()} sightings that both have; it has {count}"
         )
     return errors
 
