@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.publisher import Publisher
+from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
@@ -139,7 +139,11 @@ class TrajsigNode(Node):
         qos = QoSProfile(depth=depth)
         if latched:
             qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        return self.create_publisher(message_type, topic, qos, qos_overriding_options=OVERRIDABLE)
+        # The executor would poll each publisher's QoS events at every message, and hands have 42.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.create_publisher(
+            message_type, topic, qos, event_callbacks=events, qos_overriding_options=OVERRIDABLE
+        )
 
     def serve(self, service_type: Any, name: str, handler: Callable[[Any, Any], None]) -> None:
         """`handler(request, response)` fills the response, or raises to set its `message`."""

@@ -1,5 +1,7 @@
 """Which detector a tracker's settings ask for."""
 
+from functools import partial
+
 from trajsig_ros.tracking.detectors.colour.detector import ColourDetector
 from trajsig_ros.tracking.detectors.detector import Detector
 from trajsig_ros.tracking.detectors.landmarks.body import BodyModel
@@ -12,7 +14,7 @@ from trajsig_ros.tracking.options import MonoSettings, StereoSettings, TrackerSe
 def detector_for(settings: TrackerSettings) -> Detector:
     if settings.landmarks or isinstance(settings, MonoSettings):
         model = HandModel if settings.landmarks == "hands" else BodyModel
-        return LandmarkDetector(model(model_folder(settings.model_folder)))
+        return LandmarkDetector(partial(model, model_folder(settings.model_folder)))
     if isinstance(settings, StereoSettings):
         return ColourDetector(settings.colors, 2, settings.max_reprojection_error)
     return ColourDetector(settings.colors, 1)

@@ -1,8 +1,10 @@
 """Hands or a body in one view, with depth, or in several views."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cv2
@@ -40,8 +42,10 @@ _AROUND = np.array([0, 1, -1, 1j, -1j, 0.7 + 0.7j, 0.7 - 0.7j, -0.7 + 0.7j, -0.7
 class LandmarkDetector:
     """`pixels` are those of the fitted points, so that any view's rays meet in them."""
 
-    def __init__(self, model: LandmarkModel) -> None:
-        self._model = model
+    def __init__(self, new_model: Callable[[], LandmarkModel]) -> None:
+        self._new_model, self._model = new_model, new_model()
+        # One for each view, so that the views can run at once.
+        self._models = [self._model]
         self._cameras: Sequence[Camera] = ()
         self._present: list[Subject] = []
         self.finish()
@@ -61,6 +65,7 @@ class LandmarkDetector:
 
     def calibrate(self, cameras: Sequence[Camera]) -> None:
         self._cameras = cameras
+        self._models += [self._new_model() for _ in cameras[len(self._models) :]]
         self.finish()
 
     def step(self, moment: Images) -> list[Detection]:
@@ -103,7 +108,7 @@ class LandmarkDetector:
         return []
 
     def finish(self) -> list[Detection]:
-        self._followers = [Follower(self._model) for _ in self._cameras]
+        self._followers = list(map(Follower, self._models[: len(self._cameras)]))
         self._operator = Operator(self._model)
         self._present = []
         return []
@@ -131,10 +136,17 @@ class LandmarkDetector:
 
     def _sightings(self, stamp: float, images: Sequence[Pixels]) -> list[Figure]:
         complete = len(self._present) == len(self._model.titles)
+        first, *others = (
+            partial(follower.step, stamp, image, complete)
+            for follower, image in zip(self._followers, images, strict=True)
+        )
+        with ThreadPoolExecutor() as pool:
+            running = list(map(pool.submit, others))
+            views = [first(), *(view.result() for view in running)]
         singles = [
             Figure.seen(number, self._cameras[number], sighting)
-            for number, follower in enumerate(self._followers)
-            for sighting in follower.step(stamp, images[number], complete)
+            for number, sightings in enumerate(views)
+            for sighting in sightings
         ]
         # A lens model has no rays far outside of its image.
         return [single for single in singles if np.isfinite(single.fit.points).all()]

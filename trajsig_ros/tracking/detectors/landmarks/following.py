@@ -50,8 +50,7 @@ class Follower:
         is_due = not found or stamp + interval - self._searched > SEARCH_PERIOD + 1e-3
         if len(found) < len(self.kept) or (is_due and not complete):
             self._searched = stamp
-            extras = self._extras(interval if found else stamp - self._widened)
-            self._search(image, found, extras)
+            self._search(image, found, interval)
         return found
 
     def measure(self, image: Pixels, region: Region) -> Sighting:
@@ -73,9 +72,9 @@ class Follower:
             self._widened, self._turn = self._stamp, self._turn + count
         return [_EXTRAS[turn % len(_EXTRAS)] for turn in range(self._turn - count, self._turn)]
 
-    def _search(
-        self, image: Pixels, found: list[Sighting], extras: Sequence[tuple[complex, float]]
-    ) -> None:
+    def _search(self, image: Pixels, found: list[Sighting], interval: float) -> None:
+        waited = min(self._stamp - self._widened, EXTRA_PERIOD)
+        extras = self._extras(interval if self.kept else max(interval, waited))
         height, width = image.shape[:2]
         middle, longer = complex(width - 1, height - 1) / 2, max(width, height)
 
@@ -91,7 +90,9 @@ class Follower:
         if found:
             first = window(found[0].region.centre, min(ARM_SPAN * found[0].scale, longer))
         others = [window(first.centre + place * longer, share * longer) for place, share in extras]
-        for searched in (first, *others):
+        # In a quick stream they take turns, so that an empty view costs no more than a hand.
+        windows = (others or [first]) if interval < EXTRA_PERIOD / 2 else [first, *others]
+        for searched in windows:
             for region in self._model.propose(image, searched):
                 if all(abs(region.centre - s.region.centre) > 0.2 * s.region.size for s in found):
                     sighting = self.measure(image, region)
