@@ -13,6 +13,12 @@ PREPROCESSING = {
     "air_digits": Preprocessing(),
     "air_letters": Preprocessing(),
     "sfinge3d": Preprocessing(points=("palm",)),
+    "sfinge3d_hands": Preprocessing(),
+    "shrec17": Preprocessing(),
+    "leap_poses": Preprocessing(),
+    "utkinect": Preprocessing(
+        points=("left_hand", "right_hand", "left_foot", "right_foot", "head"), origin="hip_center"
+    ),
 }
 
 

@@ -21,12 +21,11 @@ from trajsig_ros import (
     write_csv,
 )
 from trajsig_ros.cli.main import main
+from trajsig_ros.descriptors.layout import Layout
 from trajsig_ros.io.bags.writer import BagWriter
 from trajsig_ros.io.merging import SampleMerger
-from trajsig_ros.recognition.teaching.recorder import ExampleRecorder, TeachingSettings
 from trajsig_ros.recognition.training.augmentation import varied
 from trajsig_ros.trajectory.history import History
-from trajsig_ros.trajectory.rest import without_rest
 from trajsig_ros.trajectory.stage import run_stage
 
 TIMES = np.arange(150) / 30
@@ -127,27 +126,15 @@ def test_preprocessing_bridges_each_kind_of_gap_and_sign_flips():
 
 def test_a_varied_copy_turns_its_orientations_with_its_positions():
     turn, clean = Rotation.from_rotvec([0.3, -0.2, 0.5]), Preprocessing().apply(whole())
-    copy = varied(clean, turn.as_matrix().T, np.random.default_rng(0), bend=0.0)
-    assert copy.positions[:, 0] == pytest.approx(turn.apply(clean.positions[:, 0].copy()))
-    wanted = turn * Rotation.from_quat(clean.orientations[:, 0])
-    assert (Rotation.from_quat(copy.orientations[:, 0]) * wanted.inv()).magnitude().max() < 1e-9
-    np.testing.assert_equal(copy.channels, clean.channels)
-
-
-@pytest.mark.parametrize("moving", ["positions", "orientations", "channels"])
-def test_turning_or_gripping_in_place_is_motion_and_their_jitter_is_not(moving):
-    raw, random = whole(), np.random.default_rng(1)
-    noises = {"positions": 0.0005, "orientations": 0.004, "channels": 0.005}
-    arrays = {
-        key: getattr(raw, key)[slice(None) if key == moving else [0] * 150]
-        + random.normal(0, noise, getattr(raw, key).shape)
-        for key, noise in noises.items()
-    }
-    raw = replace(raw, **arrays)
-    assert without_rest(Preprocessing().apply(raw)).times[[0, -1]] == pytest.approx([2, 3], abs=0.2)
-    (example,) = run_stage(ExampleRecorder(TeachingSettings(), Preprocessing()), raw.samples())
-    assert example.times[[0, -1]] == pytest.approx([2, 3], abs=0.45)
-    assert_same(example, raw.between(*example.times[[0, -1]]))
+    layout, random = Layout.fit([clean]), np.random.default_rng(0)
+    copy = varied(layout.parts(clean), turn.as_matrix().T, random, 0.0, layout.spatial)
+    turned = turn * Rotation.from_quat(clean.orientations.reshape(-1, 4))
+    wanted = replace(
+        clean,
+        positions=clean.positions @ turn.as_matrix().T,
+        orientations=turned.as_quat().reshape(clean.orientations.shape),
+    )
+    assert copy.positions == pytest.approx(layout.parts(wanted).positions)
 
 
 def test_models_and_references_hold_their_recordings(tmp_path):

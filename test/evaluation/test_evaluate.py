@@ -18,7 +18,9 @@ from trajsig_ros.io.labels import Labels, read_labels, write_labels
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
+from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.person import Person
+from trajsig_ros.trajectory.recording import with_labels
 
 
 @pytest.fixture
@@ -117,7 +119,11 @@ def test_demonstrations_get_a_score_each(trajsig, tmp_path):
 
 def test_labels_and_names_stay_text_and_the_page_stands_alone(trajsig, model, tmp_path):
     label, name = '=<blink a="$_">', "@<marquee>"
-    replace(GestureModel.load(model), labels=(label, "5", "8")).save(tmp_path / "<u>")
+    twos = with_labels(GestureModel.load(model).examples, "2")
+    renamed = [
+        replace(r, segments=tuple(replace(s, label=label) for s in r.segments)) for r in twos
+    ]
+    train(renamed).save(tmp_path / "<u>")
     recording = Person(10).perform("25")
     write_csv(tmp_path / f"data/{name}.csv", recording.trajectory)
     segments = [replace(segment, label=label) for segment in recording.segments]

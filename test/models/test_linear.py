@@ -1,11 +1,10 @@
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from trajsig_ros.models.linear import RIDGE, fit_hinge, fit_least_squares, fit_softmax, softmax
+from trajsig_ros.models.linear import RIDGE, fit_hinge, fit_least_squares
 
 
 def blobs(count):
@@ -31,10 +30,3 @@ def test_hinge_equals_libsvm():
     peer = OneVsRestClassifier(SVC(kernel="linear")).fit(vectors, classes)
     found = fit_hinge(vectors, classes)(vectors)
     np.testing.assert_allclose(found, peer.decision_function(vectors), atol=1e-2)
-
-
-def test_softmax_regression_finds_scikit_learns_probabilities():
-    vectors, classes = blobs(4096)
-    found = softmax(fit_softmax([(vectors, classes)] * 6, 6, 3)(vectors))
-    expected = LogisticRegression().fit(vectors, classes).predict_proba(vectors)
-    assert abs(found - expected).mean() < 0.015

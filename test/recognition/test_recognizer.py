@@ -107,6 +107,8 @@ def test_a_long_gap_ends_the_motion(model):
 def test_disabled_labels_are_silent_and_the_sweep_equals_separate_runs(model):
     samples = list(Person(21).perform("258").trajectory.samples())
     assert labels(found(model, samples, disabled=("5",))) == "28"
+    shaken = np.random.default_rng(0).normal(0, 0.004, (len(samples), 1, 3)).cumsum(axis=0) * 3
+    samples = [replace(s, positions=s.positions + d) for s, d in zip(samples, shaken, strict=True)]
     recognizer = Recognizer(model, sweep=(0.0, 0.9))
     list(replay(recognizer, samples))
     assert recognizer.swept == {s: found(model, samples, sensitivity=s) for s in (0.0, 0.9)}

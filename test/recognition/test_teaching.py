@@ -31,6 +31,7 @@ def test_each_motion_is_an_example_and_the_way_back_is_not(rate, noise):
 
 def test_spikes_and_dropouts_neither_start_nor_split_an_example():
     stream = swipes()
+    stream.positions[:] += 0.5
     stream.positions[[40, 195]] += 1.0
     stream.positions[72:78] = np.nan
     assert [round(example.times[0]) for example in recorded(stream)] == [2, 7, 12]

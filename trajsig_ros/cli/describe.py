@@ -126,7 +126,7 @@ def _stretches(
     motion: Trajectory, preprocessing: Preprocessing, estimator: str
 ) -> Iterator[TrackedPart]:
     """Missing samples are left out, not bridged: a bridge would bend the values near it."""
-    smoother, window = preprocessing.smoothing, preprocessing.smoothing_window
+    smoother, window = preprocessing.smoothing, preprocessing.window
     for point, good in enumerate(good_samples(motion.times, motion.positions).T):
         seen = np.flatnonzero(good)
         steps = np.diff(motion.times[seen])

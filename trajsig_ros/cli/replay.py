@@ -1,6 +1,7 @@
 """trajsig replay"""
 
 import argparse
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from trajsig_ros.cli.bag_output import add_bag_options, replay_as_asked
@@ -11,10 +12,14 @@ from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import is_archive
 from trajsig_ros.pipeline import open_samples
 from trajsig_ros.recognition.recognizer import Recognizer
+from trajsig_ros.trajectory.types import Sample
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser, "recordings, folders of them, or archives")
+    parser.add_argument(
+        "--reasons", action="store_true", help="also list the candidates that were turned down"
+    )
     add_bag_options(parser)
 
 
@@ -29,14 +34,30 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             streams = [(path, open_samples(path, model.topics, config))]
         for name, samples in streams:
+            recognizer = Recognizer(model, settings)
             with error_context(name):
-                for gesture in replay_as_asked(
-                    arguments, config, Recognizer(model, settings), samples
-                ):
+                explained = _explained(arguments, name, recognizer, samples)
+                for gesture in replay_as_asked(arguments, config, recognizer, explained):
                     text = (
                         f"{name}: {gesture.label} from {gesture.start:.2f} to {gesture.end:.2f} s "
                         f"(confidence {gesture.confidence:.2f})"
                     )
                     emit(arguments, {"file": name, **asdict(gesture)}, text)
+            _explain(arguments, name, recognizer)
 
     return for_each_input(arguments, find_gestures)
+
+
+def _explained(
+    arguments: argparse.Namespace, name: str, recognizer: Recognizer, samples: Iterable[Sample]
+) -> Iterator[Sample]:
+    for sample in samples:
+        yield sample
+        _explain(arguments, name, recognizer)
+
+
+def _explain(arguments: argparse.Namespace, name: str, recognizer: Recognizer) -> None:
+    while arguments.reasons and recognizer.rejections:
+        one = recognizer.rejections.popleft()
+        text = f"{name}: from {one.start:.2f} to {one.end:.2f} s, {one}"
+        emit(arguments, {"file": name, "rejected": True, **asdict(one)}, text)

@@ -22,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--enable", metavar="LABEL", help="let it give events; '' for all")
     what.add_argument("--disable", metavar="LABEL", help="stop its events; '' for all")
     what.add_argument("--reload", action="store_true", help="read the model and examples again")
+    what.add_argument("--wrong", action="store_true", help="teach the last event's motion as none")
+    parser.add_argument("--held", action="store_true", help="LABEL is a pose to hold, not a motion")
     parser.add_argument("-n", "--count", type=int, default=3, help="examples to record (default 3)")
     parser.add_argument(
         "--node", default="/recognizer", help="the recognizer's full name (default /recognizer)"
@@ -32,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.held and arguments.label is None:
+        raise TrajsigError("--held needs the LABEL of the pose")
     require_ros("teach")
     from rclpy.exceptions import NameValidationException
     from rclpy.validate_full_topic_name import validate_full_topic_name
@@ -47,11 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.label is None:
             _call_service(client, node, arguments)
         else:
-            _record(client, f"{node}/teach", arguments)
+            _record(client, node, arguments)
     return 0
 
 
-def _record(client: Any, action: str, arguments: argparse.Namespace) -> None:
+def _record(client: Any, node: str, arguments: argparse.Namespace) -> None:
+    from std_msgs.msg import Empty
+
     from trajsig_ros.action import Teach
 
     def show(feedback: Any) -> None:
@@ -63,7 +69,11 @@ def _record(client: Any, action: str, arguments: argparse.Namespace) -> None:
     # A lesson left running would record whatever the person does next.
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    goal = client.send_goal(Teach, action, show, label=arguments.label, count=arguments.count)
+    action, attending = f"{node}/teach", client.node.create_publisher(Empty, f"{node}/attending", 1)
+    client.wait(attending.get_subscription_count, f"the action {action}; is its node running?")
+    client.node.create_timer(0.2, lambda: attending.publish(Empty()))
+    lesson = {"label": arguments.label, "count": arguments.count, "held": arguments.held}
+    goal = client.send_goal(Teach, action, show, **lesson, attended=True)
     answer = goal.get_result_async()
     try:
         client.wait(lambda: answer.done() or not client.is_served(action), timeout=math.inf)
@@ -85,8 +95,8 @@ def _call_service(client: Any, node: str, arguments: argparse.Namespace) -> None
 
     from trajsig_ros.srv import EnableGesture, ForgetGesture, ListGestures
 
-    if arguments.reload:
-        response = client.call(Trigger, f"{node}/reload")
+    if arguments.reload or arguments.wrong:
+        response = client.call(Trigger, f"{node}/{'reload' if arguments.reload else 'wrong'}")
     elif (label := _either(arguments.forget, arguments.undo)) is not None:
         last_only = arguments.undo is not None
         response = client.call(ForgetGesture, f"{node}/forget", label=label, last_only=last_only)

@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
 from trajsig_ros.cli.options import (
@@ -22,6 +22,7 @@ from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.pipeline import open_trajectory
 from trajsig_ros.recognition.model import METHODS, GestureModel, TrainingSettings
+from trajsig_ros.recognition.teaching.examples import ExampleFolder
 from trajsig_ros.recognition.training import train
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import with_labels
@@ -43,6 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         default=None,
         help="ignore how the camera is turned",
+    )
+    parser.add_argument(
+        "--held", type=name_list, metavar="A,B", help="these labels are poses that are held"
+    )
+    parser.add_argument(
+        "--either-hand",
+        action="store_true",
+        default=None,
+        help="a gesture counts also as its mirror image",
     )
     parser.add_argument(
         "--labels",
@@ -80,6 +90,11 @@ def run(arguments: argparse.Namespace) -> int:
     with error_context(", ".join(arguments.data)):
         if arguments.only:
             recordings = with_labels(recordings, arguments.only)
+        # Models and folders of taught examples know their own poses.
+        held = {label for model in stored.values() for label in model.settings.held}
+        held.update(label for path in arguments.data for label in ExampleFolder(path).held)
+        dropped = held.difference(arguments.only or held)
+        settings = replace(settings, held=tuple(sorted(held.union(settings.held) - dropped)))
         model = train(recordings, settings, preprocessing, topics)
     model.save(arguments.output)
     for warning in model.warnings:

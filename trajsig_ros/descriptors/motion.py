@@ -9,7 +9,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import inlined, vectorised
-from trajsig_ros.trajectory.resampling import resample_windows
+from trajsig_ros.trajectory.resampling import resample, resample_windows
 
 Vector = tuple[float, float, float]
 
@@ -17,11 +17,11 @@ FRAMES = 32
 ARC_SHARE = 0.9
 TINY = 1e-9
 # The width of each kind of block. Its function fills it in and gives the column after it.
-KINEMATICS, CHORDS, DISTANCES, RELATIONS, PAIR = 9, 12, 8, 9, 12
+KINEMATICS, CHORDS, DISTANCES, RELATIONS, PAIR, VALUES = 9, 12, 8, 9, 12, 6
 
 
 def blocks(points: int, brief: bool = False) -> tuple[int, ...]:
-    """The widths of the blocks of features, point by point. The spotter uses the brief form."""
+    """The widths of the blocks of features, point by point. Format 1 spots by the brief form."""
     last = (PAIR,) if points > 1 else (RELATIONS, DISTANCES)
     rest = () if brief else (CHORDS, RELATIONS, KINEMATICS, *last)
     return (KINEMATICS, CHORDS, DISTANCES, *rest) * points
@@ -44,6 +44,13 @@ def describe_windows(
     on_path = resample_windows(times, positions, windows, ARC_SHARE, FRAMES)
     _describe(in_time, on_path, anchored, view_invariant, result)
     return result
+
+
+def describe_values(times: Floats, parts: Floats) -> Floats:
+    """(FRAMES, features) for parts that are not places: each one's value, and its change."""
+    values, rows = resample(times, np.ascontiguousarray(parts), FRAMES), np.arange(FRAMES)
+    change = values[np.minimum(rows + 3, FRAMES - 1)] - values[np.maximum(rows - 3, 0)]
+    return np.concatenate([values, change], axis=2).reshape(FRAMES, -1).astype(np.float32)
 
 
 @vectorised

@@ -68,7 +68,7 @@ class Describer:
     @property
     def smoothing_lag(self) -> float:
         """Seconds of stream that a smoothed sample waits for, besides two to three samples."""
-        return smoother_reach(self.preprocessing.smoothing, self.preprocessing.smoothing_window)
+        return smoother_reach(self.preprocessing.smoothing, self.preprocessing.window)
 
     def warm_up(self) -> None:
         """Load or compile everything, so that the first real samples do not wait for it."""
@@ -153,7 +153,7 @@ class _Motion:
             described_rows = min(int(within), clean_rows - LEAST_REACH)
             described_rows *= clean_rows > 2 * LEAST_REACH
         preprocessing = self._preprocessing
-        smoothed = smooth(times, clean, preprocessing.smoothing, preprocessing.smoothing_window)
+        smoothed = smooth(times, clean, preprocessing.smoothing, preprocessing.window)
         results: list[Sample | Description] = [
             replace(kept.sample(row), positions=self._all(row, smoothed[row]))
             for row in range(self._smoothed, smooth_rows)

@@ -17,11 +17,12 @@ PREPROCESSING = Record(
     use_orientations=BOOL,
     landmarks=TEXT,
     forward=TEXT,
+    turn_with=TEXTS,
 )
 
 
 def preprocessing_from_version_1(old: Tree, use_orientations: bool) -> Tree:
     """Forward went with up: as for robots, optical frames, and a person who faces a Kinect."""
     forward = {"+z": "+x", "-z": "+x", "+y": "-z"}.get(old["up"], "+z")
-    new = {"channels": [], "use_orientations": use_orientations, "landmarks": ""}
+    new = {"channels": [], "use_orientations": use_orientations, "landmarks": "", "turn_with": []}
     return old | new | {"forward": forward}

@@ -1,6 +1,5 @@
 """Linear classifiers on long vectors of unit length."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,6 @@ RIDGE = 0.15
 SHRINKAGE = 2.0
 # How far the classes' mean scores are pulled towards the ideal ones.
 PULL = 0.2
-BATCH, PASSES, LEARNING_RATE, DECAY = 256, 2, 0.2, 5e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,45 +106,3 @@ def fit_hinge(vectors: Floats, classes: Ints) -> Linear:
 def softmax(logits: Floats) -> Floats:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def fit_softmax(draws: Iterable[tuple[Floats, Ints]], count: int, outputs: int) -> Linear:
-    """Multinomial logistic regression by Adam, on `count` draws of vectors and their classes.
-
-    Draws are made as they are needed, so memory does not grow. Each must be in random order.
-    """
-    step = 0
-    for draw, (vectors, classes) in enumerate(draws):
-        if draw == 0:
-            # Centring is left to the bias, which starts at the classes' frequencies.
-            mean = vectors.mean(axis=0)
-            prior = np.log(np.bincount(classes, minlength=outputs) + 1).astype(np.float32)
-            weights, momentum, energy = np.zeros((3, outputs, len(mean)), np.float32)
-        starts = list(range(0, len(vectors), BATCH)) * PASSES
-        for done, start in enumerate(starts):
-            batch, step = vectors[start : start + BATCH], step + 1
-            errors = softmax(batch @ weights.T + (prior - weights @ mean))
-            errors[np.arange(len(batch)), classes[start : start + BATCH]] -= 1
-            pace = LEARNING_RATE * (1 - (draw + done / len(starts)) / count)
-            pace *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            _adam(weights, errors.T @ batch, errors.sum(axis=0), mean, momentum, energy, pace)
-    return Linear(weights, prior - weights @ mean)
-
-
-@vectorised
-def _adam(
-    weights: Floats,
-    gradient: Floats,
-    totals: Floats,
-    mean: Floats,
-    momentum: Floats,
-    energy: Floats,
-    pace: float,
-) -> None:
-    for k in range(len(weights)):
-        for i in range(len(mean)):
-            slope = gradient[k, i] - totals[k] * mean[i] + np.float32(DECAY) * weights[k, i]
-            momentum[k, i] += np.float32(0.1) * (slope - momentum[k, i])
-            energy[k, i] += np.float32(0.01) * (slope * slope - energy[k, i])
-            size = np.sqrt(energy[k, i]) + np.float32(1e-6)
-            weights[k, i] -= np.float32(pace) * momentum[k, i] / size

@@ -1,6 +1,5 @@
 import os
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,14 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from trajsig_ros import msg, srv
-from trajsig_ros.errors import TrajsigError
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
 from trajsig_ros.nodes.conversions import header_message, sample_from, time_message
 from trajsig_ros.nodes.teacher import Teacher
 from trajsig_ros.recognition.model import GestureModel
-from trajsig_ros.recognition.recognizer import Gesture, Guess, Recognizer, RecognizerSettings
+from trajsig_ros.recognition.recognizer import HOP, Gesture, Guess, RecognizerSettings, Rejection
 from trajsig_ros.recognition.teaching.examples import ExampleFolder
+from trajsig_ros.recognition.teaching.learner import Learner
 from trajsig_ros.recognition.teaching.recorder import TeachingSettings
-from trajsig_ros.recognition.teaching.repertoire import Repertoire
-from trajsig_ros.recognition.teaching.retraining import Retraining
 from trajsig_ros.recognition.training import TrainingSettings
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -39,8 +36,11 @@ class RecognizerNode(TrajsigNode):
 
     - Subscribes to `points` (Sample).
     - Publishes `gestures` (Gesture), one message a gesture, and `guess` (Guess) during a motion.
-    - Action `~/teach` (Teach) records examples and retrains.
-    - Services `~/list` (ListGestures), `~/forget` (ForgetGesture), `~/enable` (EnableGesture), and
+    - Publishes `held` (Guess) ten times a second while a pose is held, and an empty label after.
+    - Publishes `scores` (Scores) ten times a second, and `rejections` (Rejection).
+    - Action `~/teach` (Teach) records examples and retrains. It listens on `~/attending` (Empty).
+    - Services `~/list` (ListGestures), `~/forget` (ForgetGesture), `~/enable` (EnableGesture),
+      `~/wrong` (std_srvs/Trigger), which teaches the last event's motion as `none`, and
       `~/reload` (std_srvs/Trigger), which reads `model` and `examples` again.
 
     The parameters from `method` on apply to taught gestures when there is no `model`. A model
@@ -58,91 +58,104 @@ class RecognizerNode(TrajsigNode):
 
     def __init__(self, name: str = "recognizer", **options: Any) -> None:
         super().__init__(name, **options)
-        self._repertoire = Repertoire(self.settings(RecognizerSettings))
-        self._frame = ""
-        self._guess: Guess | None = None
-        self._events = 0
-        self._failure = ""
-        self._worker = ThreadPoolExecutor(1)
-        self._training: tuple[Retraining, Future[Recognizer]] | None = None
-        self.every(2 * TICK_SECONDS, self._use_trained)
-        self._examples = self._example_folder()
-        self._teacher = Teacher(self, self._examples, self._preprocessing, self._retrain)
-        self.reconfigure(set(self.LIVE))
-        self._retrain()
+        self._learner = Learner(
+            self._model(),
+            self._example_folder(),
+            self.settings(RecognizerSettings),
+            self.settings(TeachingSettings),
+            self.settings(TrainingSettings),
+            self.settings(Preprocessing),
+        )
+        self._teacher = Teacher(self, self._learner)
+        self._frame, self._events, self._scored = "", 0, 0.0
+        self._shown: dict[str, Guess | None] = {"guess": None, "held": None}
+        self.every(TICK_SECONDS, self._learner.poll)
 
         self._gestures = self.advertise(msg.Gesture, "gestures")
-        self._guesses = self.advertise(msg.Guess, "guess")
+        self._states = {topic: self.advertise(msg.Guess, topic) for topic in self._shown}
+        self._scores = self.advertise(msg.Scores, "scores")
+        self._rejections = self.advertise(msg.Rejection, "rejections")
         self.subscribe(msg.Sample, "points", self._on_sample)
         self.serve(srv.ListGestures, "~/list", self._list)
         self.serve(srv.ForgetGesture, "~/forget", self._forget)
         self.serve(srv.EnableGesture, "~/enable", self._enable)
+        self.serve(Trigger, "~/wrong", self._wrong)
         self.serve(Trigger, "~/reload", self._reload)
 
     def reconfigure(self, changed: set[str]) -> None:
-        own = self.settings(RecognizerNodeSettings)
         if "model" in changed:
-            loaded = None
-            if own.model:
-                loaded = self._warmed(GestureModel.load(Path(own.model).expanduser()))
-            self._repertoire.use(loaded, self._repertoire.taught)
-        self._repertoire.configure(self.settings(RecognizerSettings))
+            self._learner.load(self._model())
+        self._learner.configure(self.settings(RecognizerSettings))
 
     def advance(self, now: float) -> None:
-        self._publish(self._repertoire.advance(now), now)
-        self._teacher.advance(now)
+        self._publish(self._learner.advance(now), now)
 
     def status(self) -> Mapping[str, object]:
-        recognizer = self._repertoire.taught or self._repertoire.loaded
-        if self._failure:
-            self.health.warn("model", self._failure)
-        elif not recognizer and not self._training and not self._teacher.busy:
+        learner, repertoire = self._learner, self._learner.repertoire
+        recognizer = repertoire.taught or repertoire.loaded
+        if learner.failure:
+            self.health.warn("model", learner.failure)
+        elif not recognizer and not learner.training and not learner.lesson:
             self.health.warn("model", "no gestures yet: set `model`, or run `trajsig teach LABEL`")
-        if lost := ", ".join(self._repertoire.lost):
-            self.health.warn("lost", f"not tracked, and taken to be at rest: {lost}")
+        for kind, problem in repertoire.problems.items():
+            self.health.warn(kind, problem)
         return {
-            "labels": ", ".join(self._repertoire.labels),
+            "labels": ", ".join(repertoire.labels),
             "events": self._events,
-            "training": bool(self._training),
+            "training": learner.training,
             "dropped": recognizer.order.dropped if recognizer else 0,
             "restarts": recognizer.order.restarts if recognizer else 0,
         }
 
     def destroy_node(self) -> None:
-        self._stop_training()
-        self._worker.shutdown()
+        self._learner.close()
         self._teacher.close()
         super().destroy_node()
 
     def _on_sample(self, message: Any) -> None:
         sample = sample_from(message, self.stamp_of(message.header))
         self._frame = sample.frame
-        try:
-            self._publish(self._repertoire.step(sample), sample.stamp)
-        finally:
-            self._teacher.step(sample)
+        self._publish(self._learner.step(sample), sample.stamp)
 
     def _publish(self, events: list[Gesture], now: float) -> None:
         for event in events:
-            if self._teacher.claims(event.start, event.end):
-                continue
             self._events += 1
-            self._gestures.publish(
-                msg.Gesture(
-                    header=header_message(event.stamp, self._frame),
-                    label=event.label,
-                    confidence=float(event.confidence),
-                    start=time_message(event.start),
-                    end=time_message(event.end),
-                )
-            )
+            fields = self._fields(event)
+            self._gestures.publish(msg.Gesture(confidence=float(event.confidence), **fields))
             self.get_logger().info(f"gesture {event.label} (confidence {event.confidence:.2f})")
-        if (guess := self._repertoire.guess) is not self._guess:
-            self._guess = guess
-            message = msg.Guess(header=header_message(now, self._frame))
-            if guess:
-                message.label, message.confidence = guess.label, float(guess.confidence)
-            self._guesses.publish(message)
+        self._explain(now)
+
+    def _explain(self, now: float) -> None:
+        repertoire = self._learner.repertoire
+        for one in repertoire.take_rejections():
+            figures = {"score": float(one.score), "threshold": float(one.threshold)}
+            fields = self._fields(one) | figures
+            self._rejections.publish(msg.Rejection(reason=one.reason, text=str(one), **fields))
+        for topic, state in (("guess", repertoire.guess), ("held", self._learner.held)):
+            if state is not self._shown[topic]:
+                self._shown[topic] = state
+                message = msg.Guess(header=header_message(now, self._frame))
+                if state:
+                    message.label, message.confidence = state.label, float(state.confidence)
+                self._states[topic].publish(message)
+        if abs(now - self._scored) >= HOP and self._scores.get_subscription_count():
+            self._scored, scores = now, repertoire.scores
+            message = msg.Scores(header=header_message(now, self._frame), lost=repertoire.lost)
+            message.labels, message.scores = list(scores), list(map(float, scores.values()))
+            message.threshold = float(repertoire.threshold)
+            self._scores.publish(message)
+
+    def _fields(self, event: Gesture | Rejection) -> dict[str, Any]:
+        return {
+            "header": header_message(event.stamp, self._frame),
+            "label": event.label,
+            "start": time_message(event.start),
+            "end": time_message(event.end),
+        }
+
+    def _model(self) -> GestureModel | None:
+        path = self.settings(RecognizerNodeSettings).model
+        return GestureModel.load(Path(path).expanduser()) if path else None
 
     def _example_folder(self) -> ExampleFolder | None:
         own = self.settings(RecognizerNodeSettings)
@@ -151,81 +164,23 @@ class RecognizerNode(TrajsigNode):
         home = os.environ.get("ROS_HOME") or "~/.ros"
         return ExampleFolder(Path(home, "trajsig", self.get_namespace()[1:], self.get_name()))
 
-    def _preprocessing(self) -> Preprocessing:
-        loaded = self._repertoire.loaded
-        return loaded.model.preprocessing if loaded else self.settings(Preprocessing)
-
-    def _warmed(self, model: GestureModel) -> Recognizer:
-        recognizer = Recognizer(model, self.settings(RecognizerSettings))
-        recognizer.warm_up()
-        return recognizer
-
-    def _retrain(self) -> None:
-        """Start training on the examples as they are now. The old model serves until it ends."""
-        self._stop_training()
-        self._failure = ""
-        loaded = self._repertoire.loaded
-        if not self._examples or not self._examples.has_gestures:
-            self._repertoire.use(loaded, None)
-            self._teacher.trained()
-            return
-        settings = loaded.model.settings if loaded else self.settings(TrainingSettings)
-        run = Retraining(self._examples.path, settings, self._preprocessing())
-        result = self._worker.submit(lambda: self._warmed(run.model()))
-        self._training = run, result
-
-    def _stop_training(self) -> None:
-        if self._training:
-            self._training[0].cancel()
-            self._training = None
-
-    def _use_trained(self) -> None:
-        if not self._training or not self._training[1].done():
-            return
-        result, self._training = self._training[1], None
-        if error := result.exception():
-            self._failure = str(error)
-            self._teacher.trained(failure=self._failure)
-            return
-        model = result.result().model
-        self._repertoire.use(self._repertoire.loaded, result.result())
-        self.get_logger().info(f"taught gestures: {', '.join(model.labels)}")
-        for warning in model.warnings:
-            self.get_logger().warning(warning)
-        self._teacher.trained(model.warnings)
-
     def _list(self, _: Any, response: Any) -> None:
-        files = self._examples.files() if self._examples else {}
-        disabled = self.settings(RecognizerSettings).disabled
-        response.labels = sorted({*self._repertoire.labels, *files})
-        response.examples = [len(files.get(label, ())) for label in response.labels]
-        response.enabled = [label not in disabled for label in response.labels]
-        response.training = bool(self._training)
+        counts, disabled = self._learner.example_counts, self._learner.settings.disabled
+        response.labels, response.examples = list(counts), list(counts.values())
+        response.enabled = [label not in disabled for label in counts]
+        response.training = self._learner.training
 
     def _forget(self, request: Any, response: Any) -> None:
-        label, loaded = request.label, self._repertoire.loaded
-        taught = self._examples.files() if self._examples else {}
-        if label not in taught and loaded and label in loaded.model.labels:
-            raise TrajsigError(f"{label!r} belongs to the model file; disable it instead")
-        if not self._examples:
-            raise TrajsigError(f"there are no taught examples of {label!r}")
-        count = self._examples.forget(label, request.last_only)
-        if count == len(taught[label]):
-            self._repertoire.withdraw(label)
-        self._retrain()
-        response.message = f"forgot {count} example(s) of {label}"
+        response.message = self._learner.forget(request.label, request.last_only)
 
     def _enable(self, request: Any, response: Any) -> None:
-        disabled = set(self.settings(RecognizerSettings).disabled)
-        known = {*self._repertoire.labels, *disabled}
-        if request.label and request.label not in known:
-            raise TrajsigError(f"no gesture {request.label!r}; known: {', '.join(sorted(known))}")
-        chosen = {request.label} if request.label else known
-        disabled = disabled - chosen if request.enabled else disabled | chosen
-        self.set_parameters([Parameter("disabled", Parameter.Type.STRING_ARRAY, sorted(disabled))])
-        response.message = f"disabled: {', '.join(sorted(disabled)) or 'none'}"
+        response.message = self._learner.enable(request.label, request.enabled)
+        disabled = list(self._learner.settings.disabled)
+        self.set_parameters([Parameter("disabled", Parameter.Type.STRING_ARRAY, disabled)])
+
+    def _wrong(self, _: Any, response: Any) -> None:
+        response.message = self._learner.mark_wrong()
 
     def _reload(self, _: Any, response: Any) -> None:
-        self.reconfigure({"model"})
-        self._retrain()
-        response.message = "reloaded; retraining" if self._training else "reloaded"
+        self._learner.load(self._model())
+        response.message = "reloaded; retraining" if self._learner.training else "reloaded"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.descriptors.catalog import Descriptor
+from trajsig_ros.descriptors.layout import Layout
 from trajsig_ros.io.preprocessing_schema import PREPROCESSING, preprocessing_from_version_1
 from trajsig_ros.io.schema import (
     ARRAY,
@@ -22,6 +23,7 @@ from trajsig_ros.io.schema import (
 from trajsig_ros.io.stored import FileFormat, Tree
 from trajsig_ros.models.dtw import Templates
 from trajsig_ros.models.fisher import FisherEncoder
+from trajsig_ros.models.kernel import KernelMachines
 from trajsig_ros.models.linear import Linear
 from trajsig_ros.models.mixture import Mixture
 from trajsig_ros.models.pca import PrincipalComponents
@@ -33,6 +35,10 @@ from trajsig_ros.recognition.methods.gmm_bayes import ClassMixtures, GmmBayes
 from trajsig_ros.recognition.methods.mahalanobis import Mahalanobis
 from trajsig_ros.recognition.methods.standardising import Standardiser
 from trajsig_ros.recognition.model import GestureModel, TrainingSettings
+from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.frames import FrameFeatures
+from trajsig_ros.recognition.spotting.phases import PhaseSpotter
+from trajsig_ros.recognition.spotting.poses import PoseModel
 from trajsig_ros.recognition.spotting.windows import WindowEncoder, WindowSpotter
 
 _LINEAR = Record(Linear, weights=ARRAY, bias=ARRAY)
@@ -82,8 +88,41 @@ _CLASSIFIER = Record(
     method=METHOD,
     calibration=Record(ScoreCalibration, threshold=FLOAT, margin=FLOAT, sharpness=FLOAT),
 )
+_INTS = ListOf(INT)
+_LAYOUT = Record(
+    Layout,
+    points=_INTS,
+    hands=ListOf(_INTS),
+    oriented=_INTS,
+    channels=_INTS,
+    unit=FLOAT,
+    gains=ARRAY,
+    usual=ARRAY,
+)
+_FEATURES = Record(
+    FrameFeatures, unit=FLOAT, places=INT, spatial=INT, anchored=BOOL, view_invariant=BOOL
+)
+_MACHINES = Record(KernelMachines, gains=ARRAY, centres=ARRAY, weights=ARRAY)
+_CHAIN = Record(
+    Chain,
+    label=TEXT,
+    phases=INT,
+    duration=FLOAT,
+    examples=ARRAY,
+    used=ARRAY,
+    spread=FLOAT,
+    speed=FLOAT,
+    unwanted=INT,
+)
 _SPOTTER = OneOf(
     {
+        "phases": Record(
+            PhaseSpotter,
+            features=_FEATURES,
+            chains=ListOf(_CHAIN),
+            machines=_MACHINES,
+            classifier=Nullable(_CLASSIFIER),
+        ),
         "windows": Record(
             WindowSpotter,
             encoder=Record(
@@ -94,22 +133,31 @@ _SPOTTER = OneOf(
             min_reach=FLOAT,
             threshold=FLOAT,
             early_classifier=Nullable(_CLASSIFIER),
-        )
+        ),
     }
 )
 _MODEL = Record(
     GestureModel,
     labels=TEXTS,
     example_counts=ListOf(INT),
-    settings=Record(TrainingSettings, method=TEXT, descriptor=TEXT, view_invariant=BOOL),
+    settings=Record(
+        TrainingSettings,
+        method=TEXT,
+        descriptor=TEXT,
+        view_invariant=BOOL,
+        held=TEXTS,
+        either_hand=BOOL,
+    ),
     preprocessing=PREPROCESSING,
     frame=TEXT,
     topics=TEXTS,
-    descriptor=Record(Descriptor, name=TEXT, view_invariant=BOOL, anchored=BOOL),
-    classifier=_CLASSIFIER,
+    layout=_LAYOUT,
+    descriptor=Record(Descriptor, name=TEXT, view_invariant=BOOL, anchored=BOOL, groups=_INTS),
+    classifier=Nullable(_CLASSIFIER),
     min_reach=FLOAT,
     rest_pose=ARRAY,
     spotter=Nullable(_SPOTTER),
+    poses=Nullable(Record(PoseModel, labels=TEXTS, features=_FEATURES, machines=_MACHINES)),
     examples=RECORDINGS,
     warnings=TEXTS,
 )
@@ -126,6 +174,10 @@ def _from_version_1(old: Tree) -> Tree:
 
     early = {"type": "windows", "early_classifier": classifier(old["early_judge"])}
     return old | {
+        "settings": old["settings"] | {"held": [], "either_hand": False},
+        "layout": _LAYOUT.pack(Layout.of_points(len(old["preprocessing"]["points"]))),
+        "descriptor": old["descriptor"] | {"groups": []},
+        "poses": None,
         "preprocessing": preprocessing_from_version_1(old["preprocessing"], False),
         "classifier": classifier(old["judge"]),
         "min_reach": old["spotter"]["min_reach"],

@@ -97,9 +97,7 @@ class RestCutter:
         self._parts = self._anchors = self._left = np.full(parts.shape, np.nan)
         self._points, self.onset = len(parts), self.moved
         self._gains, self._ranges = np.zeros((2, len(parts)))
-        self._smoother = RunningSmoother(
-            self.preprocessing.smoothing_window, self.preprocessing.max_gap
-        )
+        self._smoother = RunningSmoother(self.preprocessing.window, self.preprocessing.max_gap)
         self._recent.clear()
 
     def _measure_gains(self, chosen: Sample) -> None:

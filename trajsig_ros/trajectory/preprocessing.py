@@ -11,7 +11,14 @@ from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.cleaning import clean
-from trajsig_ros.trajectory.directions import AXES, HIP, find_forward, find_up, has_body
+from trajsig_ros.trajectory.directions import (
+    AXES,
+    HIP,
+    axis_vector,
+    find_forward,
+    find_up,
+    has_body,
+)
 from trajsig_ros.trajectory.losses import ZeroJumps, with_losses_marked
 from trajsig_ros.trajectory.smoothing import SMOOTHERS, smooth_trajectory
 from trajsig_ros.trajectory.types import Sample, Trajectory, point_columns
@@ -20,6 +27,7 @@ FIXED_FRAME = "frame"
 UP_AXES, AUTO = AXES, "auto"
 LANDMARKS = ("hands", "body")
 ALL_CHANNELS = ("all",)
+AUTO_WINDOW, USUAL_WINDOW = -1.0, 0.1
 
 Raw = TypeVar("Raw", Sample, Trajectory)
 
@@ -44,7 +52,12 @@ class Preprocessing(Settings):
         0.5, "Longest gap that is bridged (s); a longer one ends the motion.", low=0.0, high=10.0
     )
     smoothing: str = setting("moving-average", "The smoother.", choices=SMOOTHERS)
-    smoothing_window: float = setting(0.1, "Span of the smoother (s).", low=0.0, high=5.0)
+    smoothing_window: float = setting(
+        AUTO_WINDOW,
+        "Span of the smoother (s); -1 for 0.1, or for less if a model's gestures are quick.",
+        low=AUTO_WINDOW,
+        high=5.0,
+    )
     channels: tuple[str, ...] = setting(ALL_CHANNELS, "Scalar channels to use; empty for none.")
     use_orientations: bool = setting(True, "Use the points' orientations, where there are any.")
     landmarks: str = setting(
@@ -55,11 +68,31 @@ class Preprocessing(Settings):
         "The axis that the person faces; auto goes by shoulders or the frame. Empty: unknown.",
         choices=(AUTO, "", *AXES),
     )
+    turn_with: tuple[str, ...] = setting(
+        (AUTO,),
+        "A left and a right point that positions turn with, about the origin; auto for a model's "
+        "shoulders or hips. Empty: none.",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.forward in AXES and self.forward[1:] == self.up[1:]:
             raise TrajsigError(f"forward {self.forward} cannot lie along up {self.up}")
+        if AUTO_WINDOW < self.smoothing_window < 0:
+            raise TrajsigError(
+                f"smoothing_window must be -1, or 0 or more, not {self.smoothing_window}"
+            )
+        if self.turn_with not in ((), (AUTO,)) and (
+            len(self.turn_with) != 2 or not self.origin_point
+        ):
+            raise TrajsigError(
+                "turn_with needs a left and a right point, and a point as the origin"
+            )
+
+    @property
+    def window(self) -> float:
+        """The smoother's span (s)."""
+        return USUAL_WINDOW if self.smoothing_window == AUTO_WINDOW else self.smoothing_window
 
     @property
     def up_is_known(self) -> bool:
@@ -76,7 +109,8 @@ class Preprocessing(Settings):
         if forward == AUTO:
             forward = find_forward(raw, up) if up else ""
         spelled = replace(self, points=self._points_of(raw), channels=self._channels_of(raw))
-        spelled = replace(spelled, up=up or "+z", forward=forward)
+        spelled = replace(spelled, up=up or "+z", forward=forward, smoothing_window=self.window)
+        spelled = replace(spelled, turn_with=self._turning)
         point_columns(raw.names, spelled.used_points)
         if missing := [name for name in spelled.channels if name not in raw.channel_names]:
             known = ", ".join(raw.channel_names) or "none"
@@ -90,12 +124,14 @@ class Preprocessing(Settings):
 
     @property
     def used_points(self) -> tuple[str, ...]:
-        """The chosen points and their origin."""
-        return tuple(dict.fromkeys(filter(None, (*self.points, self.origin_point))))
+        """The chosen points and their origin, and those that they turn with."""
+        return tuple(dict.fromkeys(filter(None, (*self.points, self.origin_point, *self._turning))))
 
     def used(self, raw: Trajectory) -> Trajectory:
         """A recording as it was given, less what these spelled-out settings never look at."""
-        as_given = replace(self, points=self.used_points, origin="", zero_is_lost=False)
+        as_given = replace(
+            self, points=self.used_points, origin="", zero_is_lost=False, turn_with=()
+        )
         return as_given._chosen(raw, raw.positions)
 
     def choose(self, raw: Raw) -> Raw:
@@ -122,6 +158,10 @@ class Preprocessing(Settings):
         if self.origin_point:
             with np.errstate(invalid="ignore"):
                 chosen = chosen - positions[..., raw.names.index(self.origin), None, :]
+        orientations = _taken(raw.orientations, columns, -2) if self.use_orientations else None
+        if self._turning and self.forward in AXES and self.up in AXES:
+            sides = _taken(positions, _places(raw.names, self.turn_with), -2)
+            chosen, orientations = _faced(chosen, orientations, sides, self.up, self.forward)
         time: Any = raw.stamp if isinstance(raw, Sample) else raw.times
         values = raw.channels if channels else None
         if channels and values is None:
@@ -130,7 +170,7 @@ class Preprocessing(Settings):
             time,
             chosen,
             points,
-            _taken(raw.orientations, columns, -2) if self.use_orientations else None,
+            orientations,
             raw.frame,
             _taken(raw.confidences, columns, -1),
             _taken(values, _places(raw.channel_names, channels), -1),
@@ -145,7 +185,11 @@ class Preprocessing(Settings):
 
     def cleaned(self, chosen: Trajectory) -> Trajectory:
         """Clean and smooth what is already chosen."""
-        return smooth_trajectory(clean(chosen), self.smoothing, self.smoothing_window)
+        return smooth_trajectory(clean(chosen), self.smoothing, self.window)
+
+    @property
+    def _turning(self) -> tuple[str, ...]:
+        return () if self.turn_with == (AUTO,) else self.turn_with
 
     def _points_of(self, raw: Sample | Trajectory) -> tuple[str, ...]:
         points = self.points or tuple(name for name in raw.names if name != self.origin_point)
@@ -155,6 +199,30 @@ class Preprocessing(Settings):
 
     def _channels_of(self, raw: Sample | Trajectory) -> tuple[str, ...]:
         return raw.channel_names if self.channels == ALL_CHANNELS else self.channels
+
+
+def _faced(
+    positions: Floats, orientations: Floats | None, sides: Floats, up: str, forward: str
+) -> tuple[Floats, Floats | None]:
+    """Turned about `up` until the person faces `forward`; as they are where a side is lost."""
+    vertical, ahead, left, crossing = _body_axes(up, forward)
+    with np.errstate(invalid="ignore"):
+        across = sides[..., 0, :] - sides[..., 1, :]
+        angle = np.arctan2(across @ ahead, across @ left)
+        angle = np.where(angle == angle, angle, 0.0)[..., None, None]
+        sideways = positions @ crossing
+        turned = positions + np.sin(angle) * sideways + (1 - np.cos(angle)) * (sideways @ crossing)
+    if orientations is not None:
+        product = np.block([[crossing, -vertical[:, None]], [vertical, 0]])
+        orientations = np.cos(angle / 2) * orientations + np.sin(angle / 2) * orientations @ product
+    return turned, orientations
+
+
+@lru_cache(maxsize=32)
+def _body_axes(up: str, forward: str) -> tuple[Floats, Floats, Floats, Floats]:
+    """Up, forward, left, and the matrix by which a row vector is crossed with up."""
+    vertical, ahead = axis_vector(up), axis_vector(forward)
+    return vertical, ahead, np.cross(vertical, ahead), np.cross(vertical, np.eye(3))
 
 
 @lru_cache(maxsize=32)

@@ -21,6 +21,7 @@ class FisherSvm(Method):
     linear: Linear
 
     JUNK_QUANTILE = 0.5
+    UNIT_SCORES = True
 
     def __post_init__(self) -> None:
         check_shape("weights", self.linear.weights, None, self.encoder.size)

@@ -33,6 +33,8 @@ class Method(ABC):
     # The quantile of junk's scores that stands for junk. Distances and likelihoods have no floor,
     # so most junk scores far below any real motion.
     JUNK_QUANTILE: ClassVar[float] = 0.8
+    # Whether an example scores about 1, and what is like none about 0.
+    UNIT_SCORES: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

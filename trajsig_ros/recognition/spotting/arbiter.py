@@ -1,4 +1,4 @@
-"""From the spotter's opinion on each moment of a stream to one event a gesture."""
+"""For format 1 models: from the scores of windows to one event a gesture."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.recognition.spotting.spotter import Gesture, Guess, RecognizerSettings
+from trajsig_ros.recognition.spotting.spotter import Gesture, Guess, Opinion, RecognizerSettings
 from trajsig_ros.trajectory.rest import without_rest
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -77,7 +77,7 @@ class Arbiter:
     def reset(self) -> None:
         self._candidate: _Candidate | None = None
         self._claimed = -math.inf
-        self.guess: Guess | None = None
+        self.opinion = Opinion(self._threshold())
 
     def _unclaimed(self, scored: WindowScores) -> WindowScores:
         """The windows that are not mostly part of a gesture that has been reported."""
@@ -106,7 +106,11 @@ class Arbiter:
             hurried = now + LAST_CALL - held.end > self.settings.max_delay
             if now - held.end >= SETTLE and held.rival < held.probability / (1 if hurried else 2):
                 gestures += self._report(now)
-        self.guess = self._guess(self._unclaimed(scored))
+        scored = self._unclaimed(scored)
+        scores = dict(
+            zip(self._model.labels, scored.whole.max(axis=0, initial=0).tolist(), strict=True)
+        )
+        self.opinion = Opinion(self._threshold(), scores, self._guess(scored))
         return gestures
 
     def close(self, now: float, silent_for: float) -> list[Gesture]:

@@ -1,4 +1,7 @@
-"""Scores windows of a stream: is this a whole gesture, the first part of one, or neither?"""
+"""The spotter of format 1 models, which hold no examples to train them again from.
+
+It scores windows of a stream: is this a whole gesture, the first part of one, or neither?
+"""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -99,6 +102,9 @@ class WindowSpotter:
     @property
     def span(self) -> float:
         return float(self.lengths[-1])
+
+    def scorer(self) -> "WindowSpotter":
+        return self
 
     def score(self, stream: Trajectory) -> WindowScores:
         """The moving windows that end now."""

@@ -6,11 +6,15 @@ from pathlib import Path
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.datasets import SPLITS, Entry, find_entries
+from trajsig_ros.io.inputs import read_trajectory
+from trajsig_ros.io.labels import LabelSource, find_labels
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.trajectory.recording import BACKGROUND_LABEL
+from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Recording
 from trajsig_ros.trajectory.types import Trajectory
 
 FORGOTTEN = ".forgotten"
+# A label's folder with a file of this name holds a pose.
+HELD = ".held"
 # Labels come from the network and become folder names.
 _SAFE_LABEL = re.compile(r"[^\W_]([\w .-]{0,58}[^\W_])?")
 # Folders of these names mean something else to the reader of data sets.
@@ -24,6 +28,27 @@ class ExampleFolder:
     @property
     def has_gestures(self) -> bool:
         return any(entry.folder_label != BACKGROUND_LABEL for entry in self._entries())
+
+    @property
+    def held(self) -> tuple[str, ...]:
+        """The labels that were taught as poses."""
+        marked = (mark.parent for mark in sorted(self.path.glob(f"*/{HELD}")))
+        return tuple(folder.name for folder in marked if any(folder.glob("[!.]*")))
+
+    def read(self) -> tuple[list[Recording], list[str]]:
+        """The examples, and a warning for each file that cannot be one."""
+        recordings, warnings = [], []
+        for entry in self._entries():
+            try:
+                labels = find_labels(entry.path, entry.label_file, LabelSource())
+                trajectory = read_trajectory(entry.path)
+                if not len(trajectory) or not (labels or entry.folder_label):
+                    raise TrajsigError("it has no samples, or no label")
+                recordings.append(entry.recording(trajectory, labels))
+            except (TrajsigError, OSError) as error:
+                cause = str(error).removeprefix(f"{entry.path}: ")
+                warnings.append(f"{entry.name} is left out: {cause}")
+        return recordings, warnings
 
     def files(self) -> dict[str, list[Path]]:
         """Each label's examples, oldest first."""
@@ -44,9 +69,14 @@ class ExampleFolder:
             raise TrajsigError(f"{label!r} cannot be a label: data sets use that name otherwise")
         return self._inside(self.path / label)
 
-    def save(self, label: str, example: Trajectory) -> Path:
+    def save(self, label: str, example: Trajectory, held: bool = False) -> Path:
         """On disk and whole when this returns."""
         path = self.folder_of(label) / f"{_timestamp()}.csv"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if held:
+            path.with_name(HELD).touch()
+        else:
+            path.with_name(HELD).unlink(missing_ok=True)
         write_csv(path, example)
         return path
 

@@ -19,6 +19,8 @@ MAX_EXAMPLE_SECONDS = 15.0
 BACKGROUND_SECONDS = 10.0
 # An example begins and ends at most this long (s) from where the hand leaves its resting place.
 MARGIN_SECONDS = 0.3
+# A pose is recorded once it has been still for this long (s).
+HOLD_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Phase(IntEnum):
     WAIT = 0
     GO = 1
     RECORDING = 2
+    TRAINING = 3
 
 
 class ExampleRecorder:
@@ -51,12 +54,20 @@ class ExampleRecorder:
 
     The way back to the start is a motion too, so after an example nothing is recorded until
     `return_time` has passed and the person is still. Background is recorded as it comes.
+    Of a `held` pose, the example is the rest that ends the motion or follows its coming into view.
     """
 
     def __init__(
-        self, settings: TeachingSettings, preprocessing: Preprocessing, background: bool = False
+        self,
+        settings: TeachingSettings,
+        preprocessing: Preprocessing,
+        background: bool = False,
+        held: bool = False,
     ) -> None:
-        self.phase = Phase.WAIT
+        self.phase, self._held = Phase.WAIT, held
+        # Whether nothing has been seen for a while, and whether the last pose is still held.
+        self._away = self._posing = False
+        self._seen = math.inf
         self._settings, self._preprocessing, self._background = settings, preprocessing, background
         self._order: StampOrder[Sample] = StampOrder()
         self._cutter: RestCutter | None = None
@@ -67,16 +78,18 @@ class ExampleRecorder:
         restarted, samples = self._order.admit(sample.stamp, sample)
         if restarted:
             self._start_over(-math.inf)
+            self._seen = math.inf
         return [example for item in samples for example in self._take(item)]
 
     def advance(self, now: float, /) -> list[Trajectory]:
         """A hand that is lost for longer than `max_gap` has ended its motion."""
-        if self._cutter and now - self._cutter.seen > max(self._preprocessing.max_gap, 0.25):
-            return self.finish()
-        return []
+        if now - self._seen <= max(self._preprocessing.max_gap, 0.25):
+            return []
+        self._away, self._posing = True, False
+        return self.finish()
 
     def finish(self) -> list[Trajectory]:
-        if self._cutter and self.phase == Phase.RECORDING:
+        if self._cutter and self.phase == Phase.RECORDING and not self._held:
             return self._end_example(self._cutter)
         self._start_over(self._ready_at)
         return []
@@ -86,9 +99,15 @@ class ExampleRecorder:
         cutter = self._cutter or RestCutter(self._preprocessing, settings.rest_radius, sample)
         moved = cutter.step(sample)
         if not cutter.tracking:
+            self._seen = min(self._seen, now)
             return examples
-        self._cutter, rested = cutter, now - cutter.moved >= settings.rest_time
-        if self._background:
+        appeared, self._away, self._seen, self._cutter = self._away, False, now, cutter
+        holding = self._held and self.phase == Phase.RECORDING
+        rested = now - cutter.moved >= max(settings.rest_time, HOLD_SECONDS * holding)
+        self._posing &= not moved
+        if self._held and appeared:
+            self.phase, self._start, self._reach = Phase.RECORDING, now, math.inf
+        elif self._background:
             self.phase, self._start = Phase.RECORDING, min(self._start, now)
             if now - self._start >= BACKGROUND_SECONDS:
                 examples += self._end_example(cutter)
@@ -102,7 +121,7 @@ class ExampleRecorder:
             self.phase, self._origin, self._reach = Phase.RECORDING, cutter.mark(), 0.0
             self._start = now - MARGIN_SECONDS
         else:
-            if rested and now >= self._ready_at:
+            if rested and now >= self._ready_at and not self._posing:
                 self.phase = Phase.GO
             cutter.history.forget(now - MARGIN_SECONDS)
         return examples
@@ -112,11 +131,12 @@ class ExampleRecorder:
             # Only a sway: the person is still waiting to begin.
             self.phase = Phase.GO
             return []
-        example = cutter.cut(self._start, cutter.seen)
+        start = cutter.moved + MARGIN_SECONDS / 2 if self._held else self._start
+        example, self._posing = cutter.cut(start, cutter.seen), self._held
         self._start_over(cutter.seen + self._settings.return_time)
         if len(example) < 3:
             return []
-        return [example if self._background else self._trimmed(example)]
+        return [example if self._background or self._held else self._trimmed(example)]
 
     def _trimmed(self, example: Trajectory) -> Trajectory:
         chosen = self._preprocessing.choose(example)

@@ -5,7 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.recognition.recognizer import Gesture, Guess, Recognizer, RecognizerSettings
+from trajsig_ros.recognition.recognizer import (
+    Gesture,
+    Guess,
+    Recognizer,
+    RecognizerSettings,
+    Rejection,
+)
 from trajsig_ros.trajectory.history import History
 from trajsig_ros.trajectory.types import Sample
 
@@ -15,8 +21,9 @@ CATCH_UP_SAMPLES = 5000
 
 
 class Repertoire:
-    """A stage. Teaching never costs a loaded model its gestures: the two run side by side, and
-    the taught one has the labels that both know."""
+    """A stage. Teaching never costs a loaded model its gestures: the taught one has the labels
+    that both know. That is all of them, unless the loaded one is of format 1 and could not be
+    trained again; then the two run side by side."""
 
     def __init__(self, settings: RecognizerSettings) -> None:
         self.loaded: Recognizer | None = None
@@ -24,7 +31,7 @@ class Repertoire:
         self._settings = settings
         self._withdrawn: set[str] = set()
         self._active: list[Recognizer] = []
-        self._recent = History(CATCH_UP_SECONDS, CATCH_UP_SAMPLES)
+        self.recent = History(CATCH_UP_SECONDS, CATCH_UP_SAMPLES)
         self._last: tuple[Recognizer, Gesture] | None = None
 
     @property
@@ -35,6 +42,30 @@ class Repertoire:
     def guess(self) -> Guess | None:
         guesses = [recognizer.guess for recognizer in self._active if recognizer.guess]
         return max(guesses, key=lambda guess: guess.confidence, default=None)
+
+    @property
+    def held(self) -> Guess | None:
+        return next((recognizer.held for recognizer in self._active if recognizer.held), None)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        known = {k: v for recognizer in self._active[::-1] for k, v in recognizer.scores.items()}
+        return {label: known.get(label, 0.0) for label in self.labels}
+
+    @property
+    def threshold(self) -> float:
+        return self._active[0].threshold if self._active else 0.5
+
+    @property
+    def problems(self) -> dict[str, str]:
+        return {kind: text for one in self._active for kind, text in one.problems.items()}
+
+    def take_rejections(self) -> list[Rejection]:
+        """The candidates that were turned down since the last call."""
+        rejections = [one for recognizer in self._active for one in recognizer.rejections]
+        for recognizer in self._active:
+            recognizer.rejections.clear()
+        return rejections
 
     @property
     def lost(self) -> list[str]:
@@ -66,16 +97,16 @@ class Repertoire:
             self._active.append(recognizer)
 
     def step(self, sample: Sample, /) -> list[Gesture]:
-        self._recent.add(sample)
+        self.recent.add(sample)
         return self._ask(lambda recognizer: recognizer.step(sample))
 
     def advance(self, now: float, /) -> list[Gesture]:
-        if now - self._recent.newest > CATCH_UP_SECONDS:
-            self._recent.clear()
+        if now - self.recent.newest > CATCH_UP_SECONDS:
+            self.recent.clear()
         return self._ask(lambda recognizer: recognizer.advance(now))
 
     def finish(self) -> list[Gesture]:
-        self._recent.clear()
+        self.recent.clear()
         return self._ask(lambda recognizer: recognizer.finish())
 
     def _taught_labels(self) -> set[str]:
@@ -85,8 +116,9 @@ class Repertoire:
         recognizer.finish()
         # Input that does not suit the model is reported at the next step.
         with suppress(TrajsigError):
-            for sample in self._recent.trajectory().samples():
+            for sample in self.recent.trajectory().samples():
                 recognizer.step(sample)
+        recognizer.rejections.clear()
 
     def _ask(self, question: Callable[[Recognizer], list[Gesture]]) -> list[Gesture]:
         """One event a motion, also when two recognizers claim it."""

@@ -27,28 +27,23 @@ def linear_changes(count: int, random: np.random.Generator) -> Floats:
 
 
 def varied(
-    gesture: Trajectory, change: Floats, random: np.random.Generator, bend: float = BEND
+    gesture: Trajectory,
+    change: Floats,
+    random: np.random.Generator,
+    bend: float = BEND,
+    spatial: int | None = None,
 ) -> Trajectory:
-    """The gesture under a linear `change`, smoothly bent, and in a slightly different rhythm."""
+    """The parts smoothly bent and in a slightly different rhythm, and the first `spatial` of them
+    under a linear `change`."""
     phase = np.pi * (gesture.times[1:] - gesture.times[0]) / max(gesture.duration, 1e-9)
     first, second = random.normal(0, RHYTHM, 2)
     steps = np.diff(gesture.times) * np.exp(first * np.cos(phase) + second * np.cos(2 * phase))
     times = gesture.times[0] + np.concatenate([[0], np.cumsum(steps)])
-    positions = gesture.positions @ change
+    positions = gesture.positions.copy()
+    positions[:, :spatial] = positions[:, :spatial] @ change
     spread = np.sqrt(positions.var(axis=0).mean(axis=1, keepdims=True))
     positions += bend * spread * wander(len(gesture), 4, len(gesture.names), random)
-    return replace(gesture, times=times, positions=positions, orientations=_turned(gesture, change))
-
-
-def _turned(gesture: Trajectory, change: Floats) -> Floats | None:
-    """The orientations under the rotation that is nearest to `change`."""
-    if gesture.orientations is None:
-        return None
-    left, _, right = np.linalg.svd(change.T)
-    x, y, z, w = Rotation.from_matrix(left @ right).as_quat()
-    # The product as a matrix, because SciPy refuses the NaN of a point without an orientation.
-    product = np.array([[w, z, -y, -x], [-z, w, x, -y], [y, -x, w, -z], [x, y, z, w]])
-    return np.asarray(gesture.orientations @ product)
+    return replace(gesture, times=times, positions=positions)
 
 
 def garbled(gesture: Trajectory, other: Trajectory, random: np.random.Generator) -> Trajectory:

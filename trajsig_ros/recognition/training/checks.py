@@ -1,12 +1,12 @@
 """What a teacher should know about the examples."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from trajsig_ros.recognition.training.classifiers import HeldOut
-from trajsig_ros.recognition.training.training_set import TrainingSet
+from trajsig_ros.recognition.training.training_set import MIRRORED, TrainingSet
 
 MAX_OF_A_KIND = 5
 # Shares of what is usual for the class, below which an example is odd.
@@ -17,15 +17,16 @@ TREMOR = 0.015
 CONFUSED_SHARE = 0.2
 
 
-def training_warnings(training_set: TrainingSet, held_out: HeldOut) -> list[str]:
+def training_warnings(training_set: TrainingSet, held_out: HeldOut | None) -> list[str]:
     warnings = []
-    for found in (
-        training_set.left_out,
-        _odd(training_set),
-        _mislabelled(training_set, held_out),
-        _confused(training_set, held_out),
-    ):
-        lines = list(found)
+    kinds: list[Iterable[str]] = [training_set.left_out]
+    if held_out:
+        kinds += [
+            _odd(training_set),
+            *(f(training_set, held_out) for f in (_mislabelled, _confused)),
+        ]
+    for found in kinds:
+        lines = [line for line in found if not line.startswith(MIRRORED)]
         warnings += lines[:MAX_OF_A_KIND]
         if len(lines) > MAX_OF_A_KIND:
             warnings[-1] += f" (and {len(lines) - MAX_OF_A_KIND} more like it)"

@@ -37,10 +37,16 @@ class HeldOut:
 
 
 def fit_classifier(
-    training_set: TrainingSet, descriptor: Descriptor, method: type[Method]
+    training_set: TrainingSet,
+    descriptor: Descriptor,
+    method: type[Method],
+    mistakes: Sequence[Trajectory] = (),
 ) -> tuple[CalibratedClassifier, HeldOut]:
+    """`mistakes` are cut motions that are no gestures."""
     random, count = np.random.default_rng(0), len(training_set.labels)
-    fitted, rows, scores = method.fit_held_out(_descriptions(training_set, descriptor, random))
+    fitted, rows, scores = method.fit_held_out(
+        _descriptions(training_set, descriptor, mistakes, random)
+    )
     junk = [fitted.scores(descriptor.describe(one))[:count] for one in _junk(training_set, random)]
     junk_score = float(np.quantile(np.max(junk, axis=1), method.JUNK_QUANTILE))
     calibration = ScoreCalibration.fit(
@@ -50,23 +56,26 @@ def fit_classifier(
 
 
 def varied_copies(
-    gestures: Sequence[Trajectory], random: np.random.Generator
+    gestures: Sequence[Trajectory], random: np.random.Generator, spatial: int | None = None
 ) -> tuple[list[Trajectory], Ints]:
     """The copies that fill up a small training set, and which gesture each is of."""
     rounds = min(max(round((COPY_BUDGET / len(gestures)) ** 0.5), 1), MAX_COPIES) - 1
     rows = np.tile(np.arange(len(gestures)), rounds)
     changes = zip(rows, linear_changes(len(rows), random), strict=True)
-    return [varied(gestures[row], change, random) for row, change in changes], rows
+    return [varied(gestures[row], change, random, spatial=spatial) for row, change in changes], rows
 
 
 def _descriptions(
-    training_set: TrainingSet, descriptor: Descriptor, random: np.random.Generator
+    training_set: TrainingSet,
+    descriptor: Descriptor,
+    mistakes: Sequence[Trajectory],
+    random: np.random.Generator,
 ) -> Descriptions:
     gestures, classes = training_set.gestures, training_set.classes
-    others = _background(training_set, random)
+    others = [*_background(training_set, random), *mistakes]
     if len(training_set.labels) < FEW_CLASSES:
         others += _junk(training_set, random)
-    copies, copied = varied_copies(gestures, random)
+    copies, copied = varied_copies(gestures, random, training_set.layout.spatial)
     rows = np.concatenate([np.arange(len(gestures)), copied])
     groups = len(gestures) + np.arange(len(rows) + len(others))
     # A class's only example cannot be left out with its copies, so each of them goes alone.
@@ -76,7 +85,7 @@ def _descriptions(
         [descriptor.describe(motion) for motion in (*gestures, *copies, *others)],
         np.concatenate([classes[rows], np.full(len(others), BACKGROUND)]),
         groups,
-        descriptor.blocks(len(training_set.preprocessing.points)),
+        descriptor.blocks(len(training_set.layout.limbs)),
         len(gestures),
     )
 
@@ -89,8 +98,8 @@ def _junk(training_set: TrainingSet, random: np.random.Generator) -> list[Trajec
 
 
 def _background(training_set: TrainingSet, random: np.random.Generator) -> list[Trajectory]:
-    """Stretches of the user's "none" examples, each as long as some gesture at most."""
-    motions = training_set.background
+    """Stretches of the user's "none" examples and poses, each as long as some gesture at most."""
+    motions = training_set.background + [pose.trajectory for pose in training_set.poses]
     seconds = sum(motion.duration for motion in motions)
     count = max(min(len(motions), MAX_BACKGROUND), min(round(seconds), 500))
     return [

@@ -1,121 +1,126 @@
-"""Trains the spotter on windows of a simulated stream and of any labelled recordings."""
+"""Trains the spotter: a chain of phases for each gesture."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from trajsig_ros.arrays import Bools, Floats, Ints
+from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.descriptors.catalog import Descriptor
-from trajsig_ros.descriptors.motion import blocks, describe_windows
-from trajsig_ros.models.fisher import FisherEncoder
-from trajsig_ros.models.linear import fit_softmax, softmax
+from trajsig_ros.models.kernel import KernelMachines, fit_machine
 from trajsig_ros.recognition.methods.method import Method
-from trajsig_ros.recognition.spotting.windows import MAX_WINDOW, WindowEncoder, WindowSpotter
-from trajsig_ros.recognition.training.classifiers import fit_classifier
-from trajsig_ros.recognition.training.early import early_training_set
-from trajsig_ros.recognition.training.synthetic import synthetic_stream, varied_stream
-from trajsig_ros.recognition.training.training_set import TrainingSet
-from trajsig_ros.recognition.training.windows import choose_windows
+from trajsig_ros.recognition.spotting.chains import EXAMPLE_FRAMES, Chain
+from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures, frames_of, top_speed
+from trajsig_ros.recognition.spotting.phases import PhaseSpotter
+from trajsig_ros.recognition.training.augmentation import stretch_of
+from trajsig_ros.recognition.training.mistakes import fit_stream_classifier, with_look_alikes
+from trajsig_ros.recognition.training.synthetic import Clip, Performer, phases_of
+from trajsig_ros.recognition.training.training_set import TrainingSet, due_part
 from trajsig_ros.trajectory.recording import Recording
-from trajsig_ros.trajectory.rest import window_measures
+from trajsig_ros.trajectory.resampling import to_length
 
-COMPONENTS = 8
-PYRAMID = (4,)
-WINDOW_COUNT = 10
-# The windows' lengths span the examples' durations times these, for quicker and slower people. Up
-# to an action time, gestures are told apart by what led to it, so short windows would mislead.
-LENGTHS, EARLY_LENGTHS = (0.6, 1.6), (1.2, 2.2)
-# A draw has this many windows.
-DRAW_SIZE = 4096
-GESTURES_A_DRAW = 110
-# More draws are worth their time when there are many real gestures in streams, or many classes.
-MIN_DRAWS, MAX_DRAWS = 9, 45
-REAL_GESTURES_A_DRAW, CLASSES_A_DRAW = 45, 8
-# Real streams teach best, but a few must not crowd out the other examples and their variation.
-REAL_SHARES = (0.2, 5 / 6)
+# Seconds between phases, and the most that a gesture has.
+PHASE_SECONDS, MAX_PHASES = 0.25, 14
+# The kernel's squared width, as a share of the variance of all gestures' frames.
+WIDTH = 0.7
+# A limb is idle in a gesture if it moves less than this share of what the busiest one does.
+IDLE_SHARE = 0.2
+# Examples are copied up to COPIES times, to fill between these numbers of simulated gestures.
+COPIES, SIMULATED = 10, (80, 600)
+MAX_KEPT = 24
+# Later attempts differ from the examples by at least this much, in units.
+LEAST_SPREAD = 0.2
 
 
 def fit_spotter(
     training_set: TrainingSet, descriptor: Descriptor, method: type[Method]
-) -> WindowSpotter:
-    sampler, classes = _WindowSampler(training_set, descriptor), len(training_set.labels)
-    for_streams = min(sampler.real_gestures // REAL_GESTURES_A_DRAW, MAX_DRAWS)
-    draws = max(MIN_DRAWS, classes // CLASSES_A_DRAW, for_streams)
-    linear = fit_softmax((sampler.draw() for _ in range(draws)), draws, 2 * classes + 1)
-    vectors, outputs = sampler.draw()
-    chances = softmax(vectors @ linear.weights.T + linear.bias)[:, :classes].max(axis=1)
-    threshold = _threshold(chances, outputs < classes)
-    spotter = WindowSpotter(sampler.encoder, linear, sampler.lengths, sampler.min_reach, threshold)
-    if not training_set.has_actions:
+) -> PhaseSpotter:
+    features = training_set.frame_features(descriptor)
+    keys = [(one.segments[0].label, training_set.is_mirrored(one)) for one in training_set.examples]
+    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+    clips = [
+        Clip.of(frames_of(due_part(one.trajectory, one.segments[0])), numbers[key])
+        for one, key in zip(training_set.examples, keys, strict=True)
+    ]
+    own = [[c.parts for c in clips if c.chains[0] == number] for number in range(len(numbers))]
+    chains = [
+        _chain(label, own[number], training_set.layout.limbs, features)
+        for (label, _), number in numbers.items()
+    ]
+    frames = _frames(training_set, clips, numbers, Performer(features, [c.used for c in chains]))
+    rows = features.moving(frames.parts)
+    width = np.sqrt(WIDTH * rows[frames.chains >= 0].var(axis=0).sum() + 1e-9)
+    machines = []
+    for number, chain in enumerate(chains):
+        positive, keyframes = frames.chains == number, np.linspace(0, 1, chain.phases)
+        offsets = (frames.phases[positive, None] - keyframes) / max(keyframes[1], 0.1)
+        gains = features.gains(chain.emphasis) / width
+        machines.append(fit_machine(rows, gains, positive, np.exp(-0.5 * offsets**2)))
+    spotter = PhaseSpotter(features, tuple(chains), KernelMachines.joined(machines))
+    spotter = with_look_alikes(spotter, training_set.background)
+    if not training_set.streams and not training_set.has_actions:
         return spotter
-    early, _ = fit_classifier(early_training_set(training_set, spotter), descriptor, method)
-    return replace(spotter, early_classifier=early)
+    classifier = fit_stream_classifier(training_set, spotter, descriptor, method)
+    return replace(spotter, classifier=classifier)
 
 
-class _WindowSampler:
-    """An endless supply of encoded windows, with the outputs that they should give."""
-
-    def __init__(self, training_set: TrainingSet, descriptor: Descriptor) -> None:
-        self._training_set, self._anchored = training_set, descriptor.anchored
-        self._random = np.random.default_rng(0)
-        self.real_gestures = sum(len(stream.segments) for stream in training_set.streams)
-        segments = [example.segments[0] for example in training_set.examples]
-        durations = [segment.due - segment.start for segment in segments]
-        factors = EARLY_LENGTHS if training_set.has_actions else LENGTHS
-        shortest, longest = np.quantile(durations, (0.05, 0.95)) * factors
-        ends = np.clip((shortest, longest + 0.2), 0.05, MAX_WINDOW)
-        self.lengths = np.geomspace(ends[0], ends[1], WINDOW_COUNT)
-        size, self.min_reach = np.median(training_set.reaches), training_set.min_reach
-        duration = np.median(durations)
-        self.encoder = WindowEncoder(
-            self._fit_fisher(descriptor),
-            np.array([size, duration, 2 * size / duration]),
-            descriptor.anchored,
-            descriptor.view_invariant,
-        )
-
-    def draw(self) -> tuple[Floats, Ints]:
-        streams, random = self._training_set.streams, self._random
-        if not streams:
-            return self._encoded(self._simulated(GESTURES_A_DRAW), DRAW_SIZE)
-        real = self.real_gestures / (len(self._training_set.examples) + GESTURES_A_DRAW)
-        share = 1 - float(np.clip(real, *REAL_SHARES))
-        simulated = self._encoded(
-            self._simulated(round(share * GESTURES_A_DRAW)), int(share * DRAW_SIZE)
-        )
-        chosen = [streams[row] for row in random.permutation(len(streams))[:GESTURES_A_DRAW]]
-        recorded = self._encoded(varied_stream(chosen, random), DRAW_SIZE - int(share * DRAW_SIZE))
-        vectors = np.concatenate([simulated[0], recorded[0]])
-        outputs = np.concatenate([simulated[1], recorded[1]])
-        order = random.permutation(len(outputs))
-        return vectors[order], outputs[order]
-
-    def _simulated(self, gestures: int) -> Recording:
-        return synthetic_stream(self._training_set, gestures, self._anchored, self._random)
-
-    def _windows(self, stream: Recording, count: int) -> tuple[Floats, Ints]:
-        return choose_windows(stream, count, self._training_set.labels, self.lengths, self._random)
-
-    def _encoded(self, stream: Recording, count: int) -> tuple[Floats, Ints]:
-        windows, outputs = self._windows(stream, count)
-        times, positions = stream.trajectory.times, stream.trajectory.positions
-        measures = window_measures(times, positions, windows)
-        moving = measures[:, 0] > self.min_reach
-        vectors = self.encoder.encode(times, positions, windows[moving], measures[moving])
-        return vectors, outputs[moving]
-
-    def _fit_fisher(self, descriptor: Descriptor) -> FisherEncoder:
-        stream = self._simulated(GESTURES_A_DRAW)
-        times, positions = stream.trajectory.times, stream.trajectory.positions
-        windows, _ = self._windows(stream, 1000)
-        sample = describe_windows(
-            times, positions, windows, descriptor.anchored, descriptor.view_invariant, brief=True
-        )
-        return FisherEncoder.fit(sample, blocks(positions.shape[1], True), COMPONENTS, PYRAMID)
+def _chain(label: str, examples: list[Floats], limbs: Ints, features: FrameFeatures) -> Chain:
+    duration = STEP * float(np.median([len(parts) - 1 for parts in examples]))
+    phases = int(np.clip(round(duration / PHASE_SECONDS) + 1, 3, MAX_PHASES))
+    rows = np.unique(np.linspace(0, len(examples) - 1, MAX_KEPT).round().astype(int))
+    kept = np.array([to_length(examples[row], EXAMPLE_FRAMES) for row in rows])
+    motions = [np.bincount(limbs, parts.var(axis=0).sum(axis=1)) ** 0.5 for parts in examples]
+    usual = np.quantile(motions, 0.6, axis=0)
+    chain = Chain(label, phases, duration, kept, (usual >= IDLE_SHARE * usual.max())[limbs])
+    apart = np.array([chain.distances(examples[row], features) for row in rows[:12]])
+    others = apart[~np.eye(*apart.shape, dtype=bool)]
+    typical = np.median(others) if len(others) else LEAST_SPREAD
+    speed = float(np.quantile([top_speed(examples[row]) for row in rows], 0.2)) + 1e-9
+    return replace(chain, spread=float(np.hypot(typical, LEAST_SPREAD)), speed=speed)
 
 
-def _threshold(chances: Floats, whole: Bools) -> float:
-    """From fresh windows: above nearly all non-gestures, unless that loses too many gestures."""
-    quiet = np.quantile(np.append(chances[~whole], 0), 0.985)
-    keen = np.quantile(np.append(chances[whole], 1), 0.15)
-    return float(np.clip(min(quiet, keen), 0.45, 0.7))
+def _frames(
+    training_set: TrainingSet,
+    clips: list[Clip],
+    numbers: dict[tuple[str, bool], int],
+    performer: Performer,
+) -> Clip:
+    """The real streams; and while gestures are few, copies of those and a simulated stream."""
+    random = np.random.default_rng(0)
+    real = [_labelled(stream, numbers, training_set) for stream in training_set.streams]
+    in_streams = sum(len(stream.segments) for stream in training_set.streams)
+    copies = min(SIMULATED[1] // max(in_streams, 1), COPIES // 2)
+    everything = real + [performer.varied(clip, 0.0) for clip in real * copies]
+    isolated = len(clips) - in_streams
+    count = max(int(np.clip(COPIES * isolated, *SIMULATED)), isolated)
+    # Each gesture equally often, and each of its examples in turn.
+    each = [[clip for clip in clips if clip.chains[0] == number] for number in numbers.values()]
+    turns = range(max(count // len(each), 3))
+    shuffled = [[own[row] for row in random.permutation(len(own))] for own in each]
+    gestures = [own[turn % len(own)] for own in shuffled for turn in turns]
+    longest = 1.5 * float(training_set.durations.max())
+    background = training_set.background + [pose.trajectory for pose in training_set.poses]
+    stretches = sum(motion.duration for motion in background) / longest + len(background)
+    others = [
+        Clip.of(frames_of(stretch_of(background[row % len(background)], longest, random)))
+        for row in range(min(round(COPIES * stretches), max(SIMULATED[1] // 2, len(background))))
+    ]
+    everything += performer.stream(gestures, others)
+    parts = np.concatenate([clip.parts for clip in everything])
+    return Clip(
+        parts + random.normal(0, 0.005 * training_set.layout.unit, parts.shape),
+        np.concatenate([clip.chains for clip in everything]),
+        np.concatenate([clip.phases for clip in everything]),
+    )
+
+
+def _labelled(
+    stream: Recording, numbers: dict[tuple[str, bool], int], training_set: TrainingSet
+) -> Clip:
+    clip, zero = Clip.of(frames_of(stream.trajectory)), stream.trajectory.times[0]
+    for segment in stream.segments:
+        ends = due_part(stream.trajectory, segment).times[[0, -1]]
+        first, last = np.rint((ends - zero) / STEP).astype(int)
+        if len(parts := clip.parts[rows := slice(first, last + 1)]) > 1:
+            clip.chains[rows] = numbers[segment.label, training_set.is_mirrored(stream)]
+            clip.phases[rows] = phases_of(parts)
+    return clip

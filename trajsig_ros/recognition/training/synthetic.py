@@ -1,187 +1,116 @@
-"""Streams for the spotter to learn from: simulated from isolated examples, or varied real ones."""
+"""Frames for the spotter to learn from: labelled streams, and one simulated from the examples."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.recognition.training.augmentation import (
-    garbled,
-    linear_changes,
-    stretch_of,
-    varied,
-    wander,
-)
-from trajsig_ros.recognition.training.training_set import TrainingSet
-from trajsig_ros.trajectory.recording import Recording, Segment
-from trajsig_ros.trajectory.resampling import resample
-from trajsig_ros.trajectory.smoothing import moving_average
-from trajsig_ros.trajectory.types import Trajectory
+from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
+from trajsig_ros.recognition.training.augmentation import BENT_AWAY, linear_changes, wander
+from trajsig_ros.trajectory.resampling import arc_length, interpolate
 
-SAMPLES_A_GESTURE = 48
-# Standard deviations of the logarithms of a gesture's duration and size. Relative to an origin,
-# size varies only as people's builds do.
-PACE_SPREAD = 0.25
-SIZE_SPREAD = 0.3
-BUILD_SPREAD = 0.08
-POSTURE_SPREAD = 0.15
-# How long a move of a gesture's size takes (s).
-MOVE_SECONDS = (0.6, 3.5)
-# What comes before a gesture, and how often. A slowed gesture teaches that the hand's calm return
-# after a swipe left is no swipe right.
-FILLERS = {
-    "background": 0.25,
-    "garbled": 0.25,
-    "strays": 0.1,
-    "roaming": 0.2,
-    "slowed": 0.12,
-    "nothing": 0.08,
-}
+# Standard deviations of a copy: the logarithms of its duration and its size, with an origin and
+# without; its bending as a share of its size; its posture, and its idle limbs, in units.
+PACE, BUILD, SIZE, BEND, POSTURE, IDLE = 0.18, 0.1, 0.3, 0.12, 0.05, 0.4
+# A gesture's phase is this much by the way travelled, and the rest by time.
+ARC_SHARE = 0.6
+NO_CHAIN = -1
 
 
-def synthetic_stream(
-    training_set: TrainingSet, count: int, anchored: bool, random: np.random.Generator
-) -> Recording:
-    """`count` varied examples, each class equally often, with other motion between them."""
-    examples = training_set.examples
-    chances = 1 / np.bincount(training_set.classes)[training_set.classes]
-    chosen = random.choice(len(examples), count, p=chances / chances.sum())
-    fillers = random.choice(list(FILLERS), count, p=list(FILLERS.values()))
-    duration = float(np.median(training_set.durations))
-    performer = _Performer(
-        examples[0].trajectory.positions[0],
-        duration / SAMPLES_A_GESTURE,
-        float(np.median(training_set.reaches)),
-        anchored,
-        random,
-    )
-    segments = []
-    for row, filler, change in zip(chosen, fillers, linear_changes(count, random), strict=True):
-        gesture, segment = examples[row].trajectory, examples[row].segments[0]
-        other = examples[random.integers(len(examples))].trajectory
-        if filler == "background" and training_set.background:
-            source = training_set.background[random.integers(len(training_set.background))]
-            performer.perform(stretch_of(source, 2 * duration, random), change)
-        elif filler in ("background", "garbled"):
-            performer.perform(garbled(other, gesture, random), change)
-        elif filler == "strays":
-            performer.stray(int(random.integers(2, 5)))
-        elif filler == "roaming":
-            performer.roam(duration * random.uniform(0.7, 2))
-        elif filler == "slowed":
-            performer.perform(replace(other, times=other.times * random.uniform(2.8, 4.5)), change)
-        start, end = performer.perform(gesture, change)
-        pace = (end - start) / gesture.duration
-        segments.append(_retimed(segment, pace, start - pace * segment.start))
-    performer.rest(2.0)
-    return Recording(
-        "simulated", performer.trajectory(training_set.preprocessing.points), tuple(segments)
-    )
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """(frames, parts, 3) at every STEP. Each frame has a chain, and a phase from 0 to 1."""
+
+    parts: Floats
+    chains: Floats
+    phases: Floats
+
+    @classmethod
+    def of(cls, parts: Floats, chain: int = NO_CHAIN) -> "Clip":
+        """One whole gesture, or none."""
+        phases = np.zeros(len(parts)) if chain == NO_CHAIN else phases_of(parts)
+        return cls(parts, np.full(len(parts), chain), phases)
 
 
-def varied_stream(streams: Sequence[Recording], random: np.random.Generator) -> Recording:
-    """Real recordings end to end, each as if by a person of another pace, build and posture."""
-    times, positions, segments, now = [], [], [], 0.0
-    for stream, change in zip(streams, linear_changes(len(streams), random), strict=True):
-        real = stream.trajectory
-        pace, build = np.exp(random.normal(0, (0.8 * PACE_SPREAD, BUILD_SPREAD)))
-        shift = now + 0.01 - pace * real.times[0]
-        posture = random.normal(
-            0, POSTURE_SPREAD * real.positions.std(axis=0).max(), real.positions.shape[1:]
-        )
-        times.append(pace * real.times + shift)
-        positions.append(real.positions @ (change * build) + posture)
-        segments += [_retimed(segment, pace, shift) for segment in stream.segments]
-        now = times[-1][-1]
-    whole = Trajectory(np.concatenate(times), np.concatenate(positions), real.names)
-    return Recording("varied", whole, tuple(sorted(segments, key=lambda segment: segment.start)))
+def phases_of(parts: Floats) -> Floats:
+    travelled = arc_length(parts)
+    evenly = np.arange(len(parts)) / (len(parts) - 1)
+    return np.asarray(ARC_SHARE * travelled / (travelled[-1] + 1e-12) + (1 - ARC_SHARE) * evenly)
 
 
-def _retimed(segment: Segment, pace: float, shift: float) -> Segment:
-    action = None if segment.action is None else pace * segment.action + shift
-    return Segment(pace * segment.start + shift, pace * segment.end + shift, segment.label, action)
+class Performer:
+    """Repeats clips as other people might, with pauses, moves and other motion between them."""
 
+    def __init__(self, features: FrameFeatures, used: Sequence[Floats]) -> None:
+        self._features, self._used, self._random = features, used, np.random.default_rng(0)
+        self._changes = linear_changes(256, self._random)
+        self._clips: list[Clip] = []
 
-class _Performer:
-    """Moves a hand, one sample every `interval`, on the scale of a gesture's `size`."""
+    def stream(self, gestures: Sequence[Clip], others: Sequence[Clip]) -> list[Clip]:
+        """Each of `gestures` once, after a non-gesture, and `others` spread among them."""
+        random = self._random
+        self._clips = [Clip.of(gestures[0].parts[:1])]
+        clips = [*gestures, *others]
+        for row in random.permutation(len(clips)):
+            if row < len(gestures):
+                self._perform(self._garbled(gestures[random.integers(len(gestures))]))
+            self._perform(self.varied(clips[row]))
+        return self._clips
 
-    def __init__(
-        self,
-        start: Floats,
-        interval: float,
-        size: float,
-        anchored: bool,
-        random: np.random.Generator,
-    ) -> None:
-        self._pieces, self._frames = [start[None]], 1
-        self._interval, self._size, self._anchored, self._random = interval, size, anchored, random
+    def varied(self, clip: Clip, bend: float = BEND) -> Clip:
+        random, features = self._random, self._features
+        count = max(round(len(clip.parts) * np.exp(random.normal(0, PACE))), 3)
+        evenly = np.arange(count) / (count - 1)
+        rows = (evenly + random.normal(0, 0.06) * np.sin(np.pi * evenly)) * (len(clip.parts) - 1)
+        parts = interpolate(np.arange(len(clip.parts), dtype=float), clip.parts, rows)
+        places, spatial = features.places, features.spatial
+        parts[:, :spatial] = parts[:, :spatial] @ self._changes[random.integers(256)]
+        parts[:, :places] *= np.exp(random.normal(0, BUILD if features.anchored else SIZE))
+        spread = bend * np.sqrt(parts.var(axis=0).mean(axis=1, keepdims=True))
+        posture = np.full_like(spread, POSTURE * features.unit)
+        posture[places:] *= 0.4
+        nearest = np.rint(rows).astype(int).clip(0, len(clip.parts) - 1)
+        chains = clip.chains[nearest]
+        if chains.min() == chains.max() != NO_CHAIN and random.random() < 0.5:
+            idle = ~self._used[int(chains[0])]
+            spread[idle], posture[idle] = random.random(2) * IDLE * features.unit
+        parts += spread * wander(count, 4, len(spread), random)
+        parts += posture * random.standard_normal(parts.shape[1:])
+        return Clip(parts, chains, np.interp(rows, np.arange(len(clip.parts)), clip.phases))
 
-    def perform(self, motion: Trajectory, change: Floats) -> tuple[float, float]:
-        """Go to the motion's start, with or without pauses, and make it. Gives its time span."""
-        random, here = self._random, self._pieces[-1][-1]
-        scale = np.exp(random.normal(0, BUILD_SPREAD if self._anchored else SIZE_SPREAD))
-        frames = self._count(motion.duration * np.exp(random.normal(0, PACE_SPREAD)))
-        motion = varied(motion, change * scale, random)
-        path = resample(motion.times, motion.positions, frames)
-        if not self._anchored:
-            stride = random.normal(0, 0.4 * self._size, 3) * (random.random() < 0.7)
-            if random.random() < 0.4:  # Back to about where the last motion began.
-                stride = stride / 3 + (self._pieces[-1][0] - here).mean(axis=0)
-            path += (here - path[0]).mean(axis=0) + stride
-        if random.random() < 0.6:
-            self.rest(random.exponential(0.8))
-        if self._move(path[0]) and random.random() < 0.5:
-            self.rest(random.exponential(0.5))
-        start = (self._frames - 1) * self._interval
-        self._add(path)
-        return start, start + frames * self._interval
+    def _garbled(self, gesture: Clip) -> Clip:
+        """Motion as lively as a gesture, or a pose out of one, that is no gesture."""
+        random, kind = self._random, self._random.integers(6)
+        clip = Clip.of(gesture.parts)
+        if kind < 2:
+            return self.varied(clip, random.uniform(*BENT_AWAY))
+        parts = self.varied(clip).parts
+        pose = parts[random.integers(len(parts))]
+        if kind == 2:
+            spread = np.sqrt(parts.var(axis=0).mean(axis=1, keepdims=True))
+            path = wander(len(parts), int(random.integers(2, 8)), len(pose), random)
+            parts = pose + path * spread * random.uniform(0.1, 1.2)
+        elif kind == 3 or self._features.view_invariant:
+            parts = pose[None].repeat(10, axis=0)
+        elif kind == 4:
+            parts = pose + (parts - pose) @ np.linalg.qr(random.normal(size=(3, 3)))[0]
+        else:
+            parts = parts[::-1].copy()
+            parts += (parts - parts[0]) * random.normal(0, 0.7, parts.shape[1:])
+        return Clip.of(parts)
 
-    def rest(self, seconds: float) -> None:
-        self._add(self._pieces[-1][-1:].repeat(self._count(seconds), axis=0))
-
-    def stray(self, moves: int) -> None:
-        for _ in range(moves):
-            here = self._pieces[-1][-1]
-            spread = 0.5 * self._size / len(here) ** 0.5 * self._random.random(3)
-            self._move(here + self._random.normal(0, spread, here.shape))
-
-    def roam(self, seconds: float) -> None:
-        random, here = self._random, self._pieces[-1][-1]
-        path = wander(self._count(seconds), int(random.integers(2, 9)), len(here), random)
-        spread = self._size * random.uniform(0.05, 0.5) * np.exp(random.normal(0, 0.5, 3))
-        self._add(here + (path - path[0]) * spread / len(here) ** 0.5)
-
-    def trajectory(self, names: tuple[str, ...]) -> Trajectory:
-        """All that was done, with tremor and drift that vary from piece to piece."""
-        positions = np.concatenate(self._pieces)
-        times = np.arange(len(positions)) * self._interval
-        levels = self._size * self._log_uniform(3e-4, 2e-2, len(self._pieces))
-        noise = self._random.standard_normal(positions.shape)
-        noise *= levels.repeat([len(piece) for piece in self._pieces])[:, None, None]
-        for samples in (2, 16):
-            positions += moving_average(times, noise, samples * self._interval) * samples**0.5 / 2
-        return Trajectory(times, positions, names)
-
-    def _move(self, target: Floats) -> bool:
-        """A slightly bowed minimum-jerk move, unless the hand is there already."""
-        here = self._pieces[-1][-1]
-        distance = float(np.linalg.norm(target - here)) / self._size
-        if distance < 0.01:
-            return False
-        seconds = min(distance, 2) ** 0.5 * self._log_uniform(*MOVE_SECONDS, 1)[0]
-        u = np.linspace(0, 1, self._count(seconds))[:, None, None]
-        eased = u**3 * (10 - 15 * u + 6 * u * u)
-        bow = self._random.normal(0, 0.1 * distance * self._size, 3)
-        self._add(here + eased * (target - here) + bow * np.sin(np.pi * eased))
-        return True
-
-    def _log_uniform(self, low: float, high: float, count: int) -> Floats:
-        return low * (high / low) ** self._random.random(count)
-
-    def _count(self, seconds: float) -> int:
-        return min(max(round(seconds / self._interval), 2), 6 * SAMPLES_A_GESTURE)
-
-    def _add(self, piece: Floats) -> None:
-        self._pieces.append(piece)
-        self._frames += len(piece)
+    def _perform(self, clip: Clip) -> None:
+        """Go to the clip's start, with or without pauses, and make it."""
+        random, features, here = self._random, self._features, self._clips[-1].parts[-1]
+        if features.places and not features.anchored:
+            parts, places = clip.parts.copy(), slice(features.places)
+            stride = random.normal(0, 0.7 * features.unit, 3) * (random.random() < 0.7)
+            parts[:, places] += (here - parts[0])[places].mean(axis=0) + stride
+            clip = replace(clip, parts=parts)
+        distance = float(np.linalg.norm(clip.parts[0] - here)) / (1.5 * features.unit)
+        frames = min(distance, 2) ** 0.5 * np.exp(random.uniform(-0.5, 1)) / STEP + 1
+        before, after = random.exponential(0.55 / STEP, 2) * (random.random(2) < 0.6)
+        u = ((np.arange(1, before + frames + after) - before) / frames).clip(0, 1)[:, None, None]
+        way = here + (clip.parts[0] - here) * u * u * (3 - 2 * u)
+        self._clips += [Clip.of(way), clip]

@@ -1,0 +1,63 @@
+"""The witnesses of a candidate, which make different mistakes, and their joint verdict."""
+
+import math
+from dataclasses import replace
+
+from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
+from trajsig_ros.trajectory.rest import without_rest
+from trajsig_ros.trajectory.types import Trajectory
+
+# The log-odds of a good repetition of an example, and what each witness's doubt takes off. They
+# are rounded from logistic regressions. A classifier that has learnt from streams knows more.
+TYPICAL = 2.3
+WEIGHTS = {"weak": 4.0, "unlike": 4.0, "far": 2.0, "none": 20.0, "slow": 8.0}
+STREAM_WEIGHTS = {"weak": 2.0, "unlike": 5.0, "far": 0.0, "none": 20.0, "slow": 0.0}
+# From the lowest sensitivity to the highest, the log-odds that an event needs fall by this much.
+SENSITIVITY_RANGE = 8.0
+# A candidate waits this long (s) for a better one.
+SETTLE = 0.25
+CONTEXT = 0.3
+
+
+def weigh(
+    weights: dict[str, float],
+    score: float,
+    likeness: float,
+    far: float = 1.0,
+    none: float = 0.0,
+    pace: float = 1.0,
+) -> tuple[float, str]:
+    """The log-odds of a gesture, and the witness that doubts it most.
+
+    `score` is its path's and `likeness` the classifier's. Its distance from the examples is `far`
+    times the expected one, and `none` times its distance from a look-alike taught as none.
+    Its top speed is `pace` times theirs.
+    """
+    nearness, slowness = -math.log(max(far, 0.4)), math.log(min(pace / 0.5, 1.0) + 1e-9)
+    terms = score - 1, likeness - 0.7, nearness, min(0.9 - none, 0.0), slowness
+    doubts = {name: weights[name] * term for name, term in zip(weights, terms, strict=True)}
+    return TYPICAL + sum(doubts.values()), min(doubts, key=doubts.__getitem__)
+
+
+def needed_log_odds(sensitivity: float) -> float:
+    return SENSITIVITY_RANGE * (0.5 - sensitivity)
+
+
+def probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
+def cut_out(
+    stream: Trajectory,
+    span: tuple[float, float],
+    chain: Chain,
+    features: FrameFeatures,
+    in_context: bool = False,
+) -> Trajectory:
+    """A path's motion without idle limbs, and either without rest or with what surrounds it."""
+    before, after = (CONTEXT, SETTLE) if in_context else (STEP, STEP)
+    first, last = stream.times.searchsorted((span[0] - before, span[1] + after))
+    motion = stream.take(slice(max(first - 1, 0), last + 1))
+    motion = replace(motion, positions=chain.calmed(motion.positions, features))
+    return motion if in_context else without_rest(motion)
