@@ -57,7 +57,8 @@ def cut_out(
 ) -> Trajectory:
     """A path's motion without idle limbs, and either without rest or with what surrounds it."""
     before, after = (CONTEXT, SETTLE) if in_context else (STEP, STEP)
-    first, last = stream.times.searchsorted((span[0] - before, span[1] + after))
+    # Frames often fall on samples, and rounding must not decide which of them are in.
+    first, last = stream.times.searchsorted((span[0] - before + 1e-4, span[1] + after - 1e-4))
     motion = stream.take(slice(max(first - 1, 0), last + 1))
     motion = replace(motion, positions=chain.calmed(motion.positions, features))
     return motion if in_context else without_rest(motion)

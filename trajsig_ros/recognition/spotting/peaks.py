@@ -54,6 +54,8 @@ class PeakDecoder:
     def _reset(self) -> None:
         self.opinion = Opinion(probability(needed_log_odds(self.settings.sensitivity)))
         self._peaks, self._starts, self._ends, self._before = np.zeros((4, len(self._labels)))
+        # A chain's path that begins by the middle of its last candidate must beat that one's score.
+        self._middles, self._bars = np.zeros((2, len(self._labels)))
         # The last event's chain and score, and when its motion began and ended.
         self._fired, self._fired_score, self._began, self._spent = 0, 0.0, 0.0, -math.inf
         self._frame: Frame | None = None
@@ -85,6 +87,7 @@ class PeakDecoder:
         self._before = scores
         if rising.any():
             rising &= self._spent - starts <= OVERLAP * (frame.time - starts)
+            rising &= (starts > self._middles) | (scores > self._bars)
             self._peaks[rising], self._starts[rising] = scores[rising], starts[rising]
             self._ends[rising] = frame.time
         if self._peaks.any() and (waited := frame.time - self._ends[self._leader()]) >= SETTLE:
@@ -134,10 +137,11 @@ class PeakDecoder:
         best = max(weighed, key=merit)
         label, score = self._labels[best], probability(weighed[best][0])
         span, peak = (float(self._starts[best]), float(self._ends[best])), self._peaks[best]
-        self._peaks[around] = 0
+        self._middles[around] = (self._starts + self._ends)[around] / 2
+        self._bars[around], self._peaks[around] = self._peaks[around], 0
         reason = veto if merit(best) >= 0 else weighed[best][1]
         if not reason:
-            self._fired, self._fired_score = best, peak
+            self._fired, self._fired_score, self._bars[best] = best, peak, math.inf
             self._spend(*span)
             if label not in self.settings.disabled:
                 return [Gesture(label, score, *span, now)]
