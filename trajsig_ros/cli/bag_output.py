@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Iterable, Iterator
 
 from trajsig_ros.cli.options import settings_from
+from trajsig_ros.commanding.wake import Wake, WakeSettings
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.config import Config
-from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
+from trajsig_ros.recognition.recognizer import Gesture, Recognizer
 from trajsig_ros.trajectory.types import Sample
 
 
@@ -18,10 +19,13 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
 def replay_as_asked(
     arguments: argparse.Namespace, config: Config, recognizer: Recognizer, samples: Iterable[Sample]
 ) -> Iterator[Gesture]:
+    wake = Wake(settings_from(WakeSettings, arguments, config, "recognizer"))
+    if problem := wake.settings.problem(recognizer.model.labels):
+        raise TrajsigError(problem)
     if not arguments.bag:
         if arguments.reference:
             raise TrajsigError("--reference needs --bag; trajsig compare prints feedback")
-        return replay(recognizer, samples)
+        return wake.replay(recognizer, samples)
     from trajsig_ros.evaluation.event_bag import replay_into_bag
     from trajsig_ros.feedback.live.quality import Quality, QualitySettings
     from trajsig_ros.feedback.reference import Reference
@@ -30,4 +34,4 @@ def replay_as_asked(
     if arguments.reference:
         settings = settings_from(QualitySettings, arguments, config, "quality")
         quality = Quality(Reference.load(arguments.reference), settings)
-    return replay_into_bag(arguments.bag, recognizer, samples, quality)
+    return replay_into_bag(arguments.bag, recognizer, samples, quality, wake)

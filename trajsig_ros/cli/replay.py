@@ -7,6 +7,7 @@ from dataclasses import asdict
 from trajsig_ros.cli.bag_output import add_bag_options, replay_as_asked
 from trajsig_ros.cli.model_input import add_model_arguments, for_each_input, load_model
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.wake_options import add_wake_options
 from trajsig_ros.errors import error_context
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import is_archive
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reasons", action="store_true", help="also list the candidates that were turned down"
     )
+    add_wake_options(parser)
     add_bag_options(parser)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from trajsig_ros.commanding.wake import Wake
 from trajsig_ros.feedback.comparison import Comparison
 from trajsig_ros.feedback.live.quality import Quality
 from trajsig_ros.io.bags.writer import BagWriter, header, time_fields
-from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
+from trajsig_ros.recognition.recognizer import Gesture, Recognizer
 from trajsig_ros.trajectory.types import Sample
 
 
@@ -15,6 +16,7 @@ def replay_into_bag(
     recognizer: Recognizer,
     samples: Iterable[Sample],
     quality: Quality | None = None,
+    wake: Wake | None = None,
 ) -> Iterator[Gesture]:
     """`replay`, which also writes /points, /gestures and, with `quality`, /feedback."""
     frame, now = "", 0.0
@@ -29,7 +31,7 @@ def replay_into_bag(
         _write_feedback(bag, quality.finish() if quality else [], now, frame)
 
     with BagWriter(path) as bag:
-        for gesture in replay(recognizer, recorded()):
+        for gesture in (wake or Wake()).replay(recognizer, recorded()):
             fields = {
                 "header": header(gesture.stamp, frame),
                 "label": gesture.label,

@@ -8,7 +8,10 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from trajsig_ros import msg, srv
+from trajsig_ros.commanding.buttons import ButtonSettings
+from trajsig_ros.commanding.wake import WakeSettings
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
+from trajsig_ros.nodes.commands import Commands
 from trajsig_ros.nodes.conversions import header_message, sample_from, time_message
 from trajsig_ros.nodes.teacher import Teacher
 from trajsig_ros.recognition.model import GestureModel
@@ -38,6 +41,7 @@ class RecognizerNode(TrajsigNode):
     - Publishes `gestures` (Gesture), one message a gesture, and `guess` (Guess) during a motion.
     - Publishes `held` (Guess) ten times a second while a pose is held, and an empty label after.
     - Publishes `scores` (Scores) ten times a second, and `rejections` (Rejection).
+    - With `wake`, publishes `armed` (std_msgs/Bool, latched); with `buttons`, `joy` (Joy).
     - Action `~/teach` (Teach) records examples and retrains. It listens on `~/attending` (Empty).
     - Services `~/list` (ListGestures), `~/forget` (ForgetGesture), `~/enable` (EnableGesture),
       `~/wrong` (std_srvs/Trigger), which teaches the last event's motion as `none`, and
@@ -50,6 +54,8 @@ class RecognizerNode(TrajsigNode):
     SETTINGS = (
         RecognizerNodeSettings,
         RecognizerSettings,
+        WakeSettings,
+        ButtonSettings,
         TeachingSettings,
         TrainingSettings,
         Preprocessing,
@@ -66,7 +72,7 @@ class RecognizerNode(TrajsigNode):
             self.settings(TrainingSettings),
             self.settings(Preprocessing),
         )
-        self._teacher = Teacher(self, self._learner)
+        self._teacher, self._commands = Teacher(self, self._learner), Commands(self)
         self._frame, self._events, self._scored = "", 0, 0.0
         self._shown: dict[str, Guess | None] = {"guess": None, "held": None}
         self.every(TICK_SECONDS, self._learner.poll)
@@ -99,6 +105,7 @@ class RecognizerNode(TrajsigNode):
             self.health.warn("model", "no gestures yet: set `model`, or run `trajsig teach LABEL`")
         for kind, problem in repertoire.problems.items():
             self.health.warn(kind, problem)
+        self._commands.check_labels(repertoire.labels)
         return {
             "labels": ", ".join(repertoire.labels),
             "events": self._events,
@@ -108,6 +115,7 @@ class RecognizerNode(TrajsigNode):
         }
 
     def destroy_node(self) -> None:
+        self._commands.close()
         self._learner.close()
         self._teacher.close()
         super().destroy_node()
@@ -115,22 +123,32 @@ class RecognizerNode(TrajsigNode):
     def _on_sample(self, message: Any) -> None:
         sample = sample_from(message, self.stamp_of(message.header))
         self._frame = sample.frame
-        self._publish(self._learner.step(sample), sample.stamp)
+        events = self._learner.step(sample)
+        if self._learner.repertoire.sees_person:
+            self._commands.see_person()
+        self._publish(events, sample.stamp)
 
     def _publish(self, events: list[Gesture], now: float) -> None:
+        repertoire, held = self._learner.repertoire, self._learner.held
         for event in events:
+            if not self._commands.admits(event, event.label in repertoire.poses):
+                self._turn_down(self._commands.wake.rejection(event, repertoire.threshold))
+                continue
             self._events += 1
             fields = self._fields(event)
             self._gestures.publish(msg.Gesture(confidence=float(event.confidence), **fields))
             self.get_logger().info(f"gesture {event.label} (confidence {event.confidence:.2f})")
+        self._commands.advance(now, held.label if held else "")
         self._explain(now)
+
+    def _turn_down(self, one: Rejection) -> None:
+        fields = self._fields(one) | {"score": float(one.score), "threshold": float(one.threshold)}
+        self._rejections.publish(msg.Rejection(reason=one.reason, text=str(one), **fields))
 
     def _explain(self, now: float) -> None:
         repertoire = self._learner.repertoire
         for one in repertoire.take_rejections():
-            figures = {"score": float(one.score), "threshold": float(one.threshold)}
-            fields = self._fields(one) | figures
-            self._rejections.publish(msg.Rejection(reason=one.reason, text=str(one), **fields))
+            self._turn_down(one)
         for topic, state in (("guess", repertoire.guess), ("held", self._learner.held)):
             if state is not self._shown[topic]:
                 self._shown[topic] = state
@@ -168,6 +186,8 @@ class RecognizerNode(TrajsigNode):
         counts, disabled = self._learner.example_counts, self._learner.settings.disabled
         response.labels, response.examples = list(counts), list(counts.values())
         response.enabled = [label not in disabled for label in counts]
+        response.held = [label in self._learner.repertoire.poses for label in counts]
+        response.wake = self.settings(WakeSettings).wake
         response.training = self._learner.training
 
     def _forget(self, request: Any, response: Any) -> None:

@@ -104,6 +104,11 @@ class Recognizer:
         return {"lost": lost} if self.lost else {}
 
     @property
+    def sees_person(self) -> bool:
+        """Whether the newest sample has anything tracked that the model uses."""
+        return self._last_seen >= self.order.newest > -math.inf
+
+    @property
     def threshold(self) -> float:
         """The score that an event needs."""
         return self._decoders[0].opinion.threshold

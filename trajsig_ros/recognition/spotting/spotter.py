@@ -19,6 +19,7 @@ REASONS = {
     "unfinished": "it may be the start of a longer gesture",
     "late": "it could not be decided within max_delay",
     "disabled": "the label is disabled",
+    "unarmed": "it did not begin soon after the wake gesture",
 }
 
 
@@ -75,9 +76,13 @@ class Rejection:
     end: float
     stamp: float
 
+    @property
+    def why(self) -> str:
+        return REASONS[self.reason]
+
     def __str__(self) -> str:
         figures = f"score {self.score:.2f}, threshold {self.threshold:.2f}"
-        return f"not {self.label} ({figures}): {REASONS[self.reason]}"
+        return f"not {self.label} ({figures}): {self.why}"
 
 
 @dataclass

@@ -60,13 +60,7 @@ class ExampleFolder:
 
     def folder_of(self, label: str) -> Path:
         """Where this label's examples go. Refuses a label that could lead anywhere else."""
-        if not _SAFE_LABEL.fullmatch(label):
-            raise TrajsigError(
-                f"{label[:80]!r} cannot be a label: use up to 60 letters, digits, spaces, '_', '-' "
-                "and '.', with a letter or digit at each end"
-            )
-        if Path(label).stem.lower() in _RESERVED:
-            raise TrajsigError(f"{label!r} cannot be a label: data sets use that name otherwise")
+        check_label(label)
         return self._inside(self.path / label)
 
     def save(self, label: str, example: Trajectory, held: bool = False) -> Path:
@@ -106,6 +100,16 @@ class ExampleFolder:
         if folder.resolve().parent != self.path:
             raise TrajsigError(f"{folder}: is a link that leads out of the examples folder")
         return folder
+
+
+def check_label(label: str) -> None:
+    if not _SAFE_LABEL.fullmatch(label):
+        raise TrajsigError(
+            f"{label[:80]!r} cannot be a label: use up to 60 letters, digits, spaces, '_', '-' "
+            "and '.', with a letter or digit at each end"
+        )
+    if Path(label).stem.lower() in _RESERVED:
+        raise TrajsigError(f"{label!r} cannot be a label: data sets use that name otherwise")
 
 
 def _timestamp() -> str:

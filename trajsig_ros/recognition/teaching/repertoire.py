@@ -39,6 +39,15 @@ class Repertoire:
         return sorted(_labels(self.loaded) | self._taught_labels())
 
     @property
+    def poses(self) -> set[str]:
+        """The labels that are held."""
+        return {label for one in self._active for label in one.model.settings.held}
+
+    @property
+    def sees_person(self) -> bool:
+        return any(recognizer.sees_person for recognizer in self._active)
+
+    @property
     def guess(self) -> Guess | None:
         guesses = [recognizer.guess for recognizer in self._active if recognizer.guess]
         return max(guesses, key=lambda guess: guess.confidence, default=None)
