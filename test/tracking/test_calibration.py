@@ -82,6 +82,7 @@ SINGLE = yaml.safe_dump({"camera_matrix": K.tolist(), "distortion_coefficients":
     [
         ("", "not a ROS or OpenCV"),
         ("[1, 2", "not a ROS or OpenCV"),
+        ("a:\n\tb: 1", "see its line 2"),
         ("a: 1", "has no K1"),
         ("camera_matrix: {rows: 3}", "not a usable"),
         (SINGLE, "1 camera"),

@@ -91,9 +91,10 @@ def _document(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise TrajsigError(f"{path}: cannot read the calibration: {error.strerror}") from error
     except (yaml.YAMLError, SyntaxError, ValueError, AttributeError, RecursionError) as error:
+        lines = re.findall(r"line \d+", str(error))
         raise TrajsigError(
             f"{path}: not a ROS or OpenCV calibration, such as camera_calibration's left.yaml, nor "
-            "a Kalibr camchain or a rig's TOML"
+            "a Kalibr camchain or a rig's TOML" + (f"; see its {lines[-1]}" if lines else "")
         ) from error
 
 
@@ -124,7 +125,8 @@ def _camera_chain(document: Mapping[str, Any]) -> dict[str, Camera]:
     while entry := document.get(name := f"cam{len(cameras)}"):
         if entry["camera_model"] != "pinhole":
             raise TrajsigError(
-                f"of Kalibr's camera models only pinhole is read, not that of {name}"
+                f"of Kalibr's camera models only pinhole is read; "
+                f"{name} has {entry['camera_model']!r}"
             )
         fx, fy, cx, cy = entry["intrinsics"]
         model = entry["distortion_model"].replace("radtan", "plumb_bob")
