@@ -91,6 +91,11 @@ def test_a_bystanders_hand_is_not_taken(right):
     assert np.isnan(found.positions[:, LEFT]).all() and np.isnan(found.positions[12:]).all()
 
 
+def test_the_fingers_of_a_hand_are_not_a_second_hand(footage):
+    found = mono(frames(footage / "isl_signs/pain/p09/1.mp4", 0, 3)).positions
+    assert np.isnan(found[:, LEFT]).all() and np.isfinite(found[:, RIGHT]).all()
+
+
 def test_it_stays_on_one_body_when_another_comes_nearer(footage):
     whole = frames(footage / "multiview_body/cam02.mp4", 0, 1)[0][250:1350, 200:900]
     own, other = (cv2.resize(whole, None, fx=zoom, fy=zoom) for zoom in (0.3, 0.43))

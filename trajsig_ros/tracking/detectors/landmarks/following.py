@@ -23,9 +23,14 @@ MAX_REGION_ERROR = 0.2
 SAME_SUBJECT = 5.0
 # The square (m) around one hand in which the other is looked for.
 ARM_SPAN = 3.0
-# A detector misses what fills its window, and what is a speck in it. These are the further windows:
-# each one's place and size, in sizes of the image.
-_EXTRAS = ((0j, 2.0), (0j, 0.6), (-1 - 1j, 0.55), (1 - 1j, 0.55), (-1 + 1j, 0.55), (1 + 1j, 0.55))
+# A sighting on top of another that is this many times larger is of some of its fingers.
+PART_RATIO = 1.4
+# A detector misses what fills its window, what is a speck in it, and some of what lies sideways.
+# These are the further windows: each one's place and top edge, in sizes of the image.
+_EXTRAS = (
+    *((0j, across) for across in (0.7 - 0.7j, 0.7 + 0.7j, 2.0, 0.6)),
+    *((corner, 0.55) for corner in (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)),
+)
 
 
 class Follower:
@@ -51,7 +56,7 @@ class Follower:
         if len(found) < len(self.kept) or (is_due and not complete):
             self._searched = stamp
             self._search(image, found, interval)
-        return found
+        return [one for one in found if not any(self._is_part(one, other) for other in found)]
 
     def measure(self, image: Pixels, region: Region) -> Sighting:
         sighting = self._model.measure(image, region)
@@ -65,7 +70,13 @@ class Follower:
     def is_new(self, sighting: Sighting, others: Sequence[Sighting]) -> bool:
         return all(sighting.distance(other) > SAME_SUBJECT * self._model.noise for other in others)
 
-    def _extras(self, seconds: float) -> list[tuple[complex, float]]:
+    def _is_part(self, part: Sighting, whole: Sighting) -> bool:
+        if PART_RATIO * part.scale > whole.scale:
+            return False
+        nearest = abs(part.pixels[:, None] - whole.pixels).min(axis=1).mean() / whole.scale
+        return bool(nearest < SAME_SUBJECT * self._model.noise)
+
+    def _extras(self, seconds: float) -> list[tuple[complex, complex]]:
         """The windows whose turn it is."""
         count = int(min(seconds / EXTRA_PERIOD + 0.01, len(_EXTRAS)))
         if count:
@@ -78,12 +89,12 @@ class Follower:
         height, width = image.shape[:2]
         middle, longer = complex(width - 1, height - 1) / 2, max(width, height)
 
-        def window(centre: complex, side: float) -> Region:
+        def window(centre: complex, across: complex) -> Region:
             """Moved until it holds as much of the image as it can."""
-            x, y = max(width - side, 0) / 2, max(height - side, 0) / 2
+            x, y = max(width - abs(across), 0) / 2, max(height - abs(across), 0) / 2
             shift = centre - middle
             return Region(
-                middle + complex(np.clip(shift.real, -x, x), np.clip(shift.imag, -y, y)), side
+                middle + complex(np.clip(shift.real, -x, x), np.clip(shift.imag, -y, y)), across
             )
 
         first = window(middle, longer)
