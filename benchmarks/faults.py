@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from trajsig_ros.feedback.model.motion import extent
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
@@ -39,13 +40,17 @@ def with_fault(trajectory, kind, form, random):
     phase = np.linspace(0, 1, b - a)[:, None]
     span = times[a], times[b]
 
-    def spliced(start, rows, end):
+    def spliced(start, rows, end, sources=None):
+        """`rows` in place of the samples from `start` to `end`, with the rest as at `sources`."""
         joined = np.concatenate([positions[:start], rows, positions[end:]])
+        if sources is None:
+            sources = np.linspace(start, end - (end > start), len(rows)).astype(int)
+        others = trajectory.take(np.r_[:start, sources, end : len(times)])
         steps = np.diff(times, prepend=times[0])
         stamps = np.concatenate([steps[:start], np.full(len(rows), tick), steps[end:]]).cumsum()
         stamps += times[0]
         span = stamps[[max(start - 1, 0), min(start + len(rows), len(stamps) - 1)]]
-        return replace(trajectory, times=stamps, positions=joined), tuple(span)
+        return replace(others, times=stamps, positions=joined), tuple(span)
 
     if kind == "off_path":
         profile = np.sin(np.pi * phase) ** 2
@@ -81,7 +86,9 @@ def with_fault(trajectory, kind, form, random):
         return spliced(a, bridge, b)
     elif kind == "extra":
         if form == "repeat":
-            return spliced(b, np.concatenate([positions[b:a:-1], positions[a:b]]), b)
+            return spliced(
+                b, np.concatenate([positions[b:a:-1], positions[a:b]]), b, np.r_[b:a:-1, a:b]
+            )
         middle = (a + b) // 2
         turn = np.linspace(
             0, 2 * np.pi, round(max(0.8, random.uniform(0.15, 0.3) * duration) / tick)
@@ -97,3 +104,54 @@ def with_fault(trajectory, kind, form, random):
     else:
         positions[a:b] = np.nan if form == "empty" else positions[a]
     return replace(trajectory, positions=positions), span
+
+
+ROBOT_FORMS = {
+    "orientation": ("missing", "too little", "askew", "askew for a while"),
+    "channel": ("early", "far too early", "late", "never"),
+    "goal_missed": ("at the end", "all the way"),
+    "jerky": ("tremor", "stop and go"),
+    "backwards": ("",),
+}
+
+
+def with_gripper(trajectory, random, shift=0.0):
+    """With a simulated gripper that closes in 0.4 s, where 70% of the path lies behind."""
+    times, travel = trajectory.times, arc_length(trajectory.positions)
+    when = np.interp(0.7 * travel[-1], travel, times) + random.normal(shift, 0.1)
+    width = 0.08 * np.clip(0.5 - (times - when) / 0.4, 0, 1) + random.normal(0, 1e-4, len(times))
+    return replace(trajectory, channels=width[:, None], channel_names=("gripper",))
+
+
+def with_robot_fault(trajectory, kind, form, random):
+    """For a pose with a gripper from `with_gripper`."""
+    times, share = trajectory.times, np.linspace(0, 1, len(trajectory))
+    way = Rotation.random(random_state=random).apply([1.0, 0, 0])
+
+    def ramp(start, end):
+        return np.sin(np.pi / 2 * np.clip((share - start) / (end - start), 0, 1))[:, None] ** 2
+
+    if kind == "orientation":
+        turns = Rotation.from_quat(trajectory.orientations[:, 0])
+        if form in ("missing", "too little"):
+            part = (turns * turns[0].inv()).as_rotvec() * 0.5 * (form == "too little")
+            turns = Rotation.from_rotvec(part) * turns[0]
+        else:
+            profile = ramp(0.3, 0.6) if form == "askew" else ramp(0.3, 0.45) - ramp(0.55, 0.7)
+            turns = Rotation.from_rotvec(np.radians(40) * profile * way) * turns
+        return replace(trajectory, orientations=turns.as_quat()[:, None])
+    if kind == "channel":
+        shifts = {"early": -1.2, "far too early": -3.0, "late": 1.2, "never": 100.0}
+        return with_gripper(trajectory, random, shifts[form])
+    if kind == "backwards":
+        return replace(trajectory.take(slice(None, None, -1)), times=times)
+    if form == "stop and go":
+        turns = 2 * np.pi * random.integers(6, 13)
+        rows = (share - np.sin(turns * share) / turns) * (len(times) - 1)
+        positions = interpolate(np.arange(float(len(times))), trajectory.positions, rows)
+        return replace(trajectory.take(rows.round().astype(int)), times=times, positions=positions)
+    if form == "tremor":
+        offsets = 0.005 * np.sin(2 * np.pi * random.uniform(4, 10) * times)[:, None] * way
+    else:
+        offsets = 0.02 * way * (ramp(0.7, 1) if form == "at the end" else ramp(0, 1))
+    return replace(trajectory, positions=trajectory.positions + offsets[:, None])

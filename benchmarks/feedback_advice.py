@@ -1,65 +1,147 @@
-"""Is the first advice right about a known fault, and are good trials left alone?
+"""Is the first advice right about a simulated fault, and are good trials left alone?
 
-python benchmarks/feedback_advice.py [ARCHIVE_NAME [IGNORE]]
+python benchmarks/feedback_advice.py [robots|rail|new_goal|letters [odd|even]]
+
+Each real recording is judged against the others of its group, untouched and with each fault.
 """
 
 import logging
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
-from faults import FORMS, with_fault
+from faults import FORMS, ROBOT_FORMS, with_fault, with_gripper, with_robot_fault
 from timing import data_folder
 
 from trajsig_ros.feedback.comparison import compare
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
+from trajsig_ros.trajectory.preprocessing import Preprocessing
 
-NOISE = 0.001
-PER_PERSON = 6
+WORKCELL = Preprocessing(origin="frame")
+HALVES = {"odd": (1,), "even": (0,), "all": (0, 1)}
 
 
-def judged(reference, recording, number, noise):
-    """For the untouched recording and one fault of each kind: whether the advice is right."""
-    random = np.random.default_rng(number)
-    cases = [("untouched", "", recording, None)]
+class Tally(defaultdict):
+    """For each row of a table, what was said first: None where that was right."""
+
+    def __init__(self):
+        super().__init__(list)
+
+    def add(self, row, reference, trial, kind="", span=(-np.inf, np.inf)):
+        first = compare(reference, trial).advice[:1]
+        hit = any(a.kind == kind and a.start <= span[1] and span[0] <= a.end for a in first)
+        right = hit if kind else not first
+        self[row].append(None if right else first[0].kind if first else "nothing")
+
+    def show(self, title):
+        print(f"\n| {title} | Trials | % right | Said otherwise |\n|---|---|---|---|")
+        for row, said in self.items():
+            wrong = Counter(filter(None, said)).most_common(5)
+            share, words = 100 * said.count(None) / len(said), (f"{k} {n}" for k, n in wrong)
+            print(f"| {row} | {len(said)} | {share:.1f} | {', '.join(words)} |")
+
+
+def groups(name, half="all", most=None):
+    """{(person, task): recordings}. Where no people are named, the halves are of the tasks."""
+    found = defaultdict(list)
+    for recording in read_archive(data_folder() / f"{name}.npz"):
+        found[recording.subject, recording.segments[0].label].append(recording.trajectory)
+    return {
+        key: group[:most]
+        for place, (key, group) in enumerate(found.items(), 1)
+        if int(re.sub(r"\D", "", key[0]) or place) % 2 in HALVES[half]
+    }
+
+
+def left_out(group):
+    return ((each, group[:row] + group[row + 1 :]) for row, each in enumerate(group))
+
+
+def robots(half):
+    tally, tasks = Tally(), groups("robots/robotasks")
+    for (_, task), group in groups("robots/robotasks", half).items():
+        random = np.random.default_rng(list(task.encode()))
+        rest = [each for key, each in tasks.items() if key[1] != task]
+        for number, (trial, others) in enumerate(left_out(group)):
+            reference = build_reference(others, preprocessing=WORKCELL)
+            gripping = [with_gripper(each, random) for each in others]
+            gripping = build_reference(gripping, preprocessing=WORKCELL)
+            tally.add("RoboTasks, untouched", reference, trial)
+            tally.add("The same with a gripper", gripping, with_gripper(trial, random))
+            for kind, forms in ROBOT_FORMS.items():
+                for form in forms:
+                    faulty = with_robot_fault(trial, kind, form, random)
+                    known = gripping if kind == "channel" else reference
+                    tally.add(f"`{kind}` {form}", known, faulty, kind)
+            for other in rest:
+                tally.add("`different_task`", reference, other[number], "different_task")
+    for group in groups("robots/franka").values():
+        for trial, others in left_out(group):
+            for row, chosen in (
+                ("Franka, untouched", lambda each: each),
+                ("Its pose alone", lambda each: replace(each, channels=None, channel_names=())),
+                ("Its joints alone", lambda each: each.select([])),
+            ):
+                reference = build_reference(list(map(chosen, others)), preprocessing=WORKCELL)
+                tally.add(row, reference, chosen(trial))
+    tally.show("Robots")
+    pushes = read_archive(data_folder() / "robots/ur5e_labelled.npz")
+    good, failed = ([r.trajectory for r in pushes if r.correct == c] for c in (True, False))
+    for title, known in ("both successes", good), ("the first", good[:1]), ("the second", good[1:]):
+        reference = build_reference(known, preprocessing=WORKCELL)
+        scores = (f"{compare(reference, each).score:.2f}" for each in good + failed)
+        print(f"UR5e against {title}: successes", "{}, {}; failures {}, {}".format(*scores))
+
+
+def with_faults(tally, reference, trial, random, prefix=""):
+    tally.add("Untouched", reference, trial)
+    tally[f"{prefix}untouched"].append(tally["Untouched"][-1])
     for kind, forms in FORMS.items():
-        form = forms[random.integers(len(forms))]
-        cases.append((kind, form, *with_fault(recording, kind, form, random)))
-    for kind, form, trial, span in cases:
-        jitter = random.normal(0, noise * (form != "frozen"), trial.positions.shape)
-        first = compare(reference, replace(trial, positions=trial.positions + jitter)).advice[:1]
-        hits = [a.kind == kind and a.start <= span[1] and span[0] <= a.end for a in first]
-        yield kind, any(hits) if span else not first
+        faulty, span = with_fault(trial, kind, forms[random.integers(len(forms))], random)
+        tally.add(f"`{kind}`", reference, faulty, kind, span)
+        for row in "All faults", f"{prefix}faults":
+            tally[row].append(tally[f"`{kind}`"][-1])
 
 
-def main(name="rail", ignore="position"):
-    logging.disable(logging.WARNING)
-    settings, groups = ReferenceSettings(ignore=ignore), defaultdict(list)
-    for recording in read_archive(data_folder() / f"motion/{name}.npz"):
-        groups[recording.subject, recording.segments[0].label].append(recording.trajectory)
-    right, by_task, number = defaultdict(list), defaultdict(list), 0
-    for (person, task), group in groups.items():
-        half = "odd" if int(re.sub(r"\D", "", person)) % 2 else "even"
-        group = group[:PER_PERSON]
-        for index, recording in enumerate(group):
-            number += 1
-            others = group[:index] + group[index + 1 :]
-            for against, known, noise in ("original", [recording], NOISE), ("others", others, 0):
-                for kind, hit in judged(build_reference(known, settings), recording, number, noise):
-                    right[kind, against, half].append(hit)
-                    right["all faults", against, half] += [hit] * (kind != "untouched")
-                    by_task[task] += [hit] * (kind != "untouched" and against == "others")
-    columns = [(against, half) for against in ("original", "others") for half in ("odd", "even")]
-    print(f"{name}, {number} recordings, ignoring {ignore}; % right")
-    print("| Fault |", " | ".join(f"{against}, {half}" for against, half in columns), "|")
-    for kind in (*FORMS, "all faults", "untouched"):
-        shares = (100 * np.mean(right[(kind, *column)]) for column in columns)
-        print(f"| {kind} |", " | ".join(f"{share:.1f}" for share in shares), "|")
-    print("Against others:", ", ".join(f"{k} {100 * np.mean(v):.0f}" for k, v in by_task.items()))
+def rail(half):
+    for name, goal in ("robots/rail_pose", "object"), ("motion/rail", "end"):
+        tally = Tally()
+        for (person, task), group in groups(name, half).items():
+            random = np.random.default_rng(list((person + task).encode()))
+            for trial, others in left_out(group):
+                reference = build_reference(others, ReferenceSettings(goal=goal), WORKCELL)
+                with_faults(tally, reference, trial, random, f"{task.lower()}, ")
+        tally.show(f"RAIL, --goal {goal}")
+
+
+def new_goal(half):
+    """The demonstrations whose object lay elsewhere are the reference."""
+    tally = Tally()
+    for group in groups("robots/rail_pose", half).values():
+        for trial in group:
+            place = trial.positions[0, 1]
+            others = [each for each in group if np.linalg.norm(each.positions[0, 1] - place) > 0.05]
+            for goal in ("object", "end") if others else ():
+                points = replace(WORKCELL, points=("tool",))
+                reference = build_reference(others, ReferenceSettings(goal=goal), points)
+                tally.add(f"Untouched, --goal {goal}", reference, trial)
+    tally.show("RAIL, to a new goal")
+
+
+def letters(half):
+    tally = Tally()
+    for (person, task), group in groups("motion/air_letters", half, 6).items():
+        random = np.random.default_rng(list((person + task).encode()))
+        for trial, others in list(left_out(group))[:2]:
+            with_faults(tally, build_reference(others), trial, random)
+    tally.show("Letters in the air")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    logging.disable(logging.WARNING)
+    for protocol in robots, rail, new_goal, letters:
+        if sys.argv[1:2] in ([], [protocol.__name__]):
+            protocol(sys.argv[2] if sys.argv[2:] else "all")

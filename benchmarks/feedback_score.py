@@ -1,25 +1,40 @@
-"""Does the score rank correct repetitions of an exercise above incorrect ones? (UI-PRMD)
+"""Real exercises (UI-PRMD): who gets advice, how the score ranks, and counting repetitions.
 
-The AUC is taken for each person and movement, and then averaged.
+python benchmarks/feedback_score.py [odd|even]
+
+The AUC of correct against incorrect is taken for each person and movement, and then averaged.
 """
 
 import logging
+import sys
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
+from feedback_advice import HALVES
 from timing import data_folder
 
-from trajsig_ros.feedback.comparison import compare
+from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.reference import build_reference
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.models.dtw import warp
 from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.trajectory.stage import run_stage
+from trajsig_ros.trajectory.types import Trajectory
 
 HANDS = Preprocessing(points=("left_hand", "right_hand"), origin="hip_center", up="+y")
 
 
-def ours(demonstrations, trials):
-    reference = build_reference(demonstrations, preprocessing=HANDS)
-    return [compare(reference, trial).score for trial in trials]
+def cases(recordings, own, half):
+    """For each person and movement: demonstrations, and the correct and the incorrect trials."""
+    for person, movement in sorted({(r.subject, r.segments[0].label) for r in recordings}):
+        if int(person[1:]) % 2 in HALVES[half]:
+            same = [r for r in recordings if r.segments[0].label == movement]
+            good = [r for r in same if r.correct and (r.subject == person) == own]
+            good = good[:5] if own else good[::3]
+            trials = [r for r in same if r.subject == person and all(r is not g for g in good)]
+            parts = good, *([r for r in trials if r.correct == c] for c in (True, False))
+            yield tuple([r.trajectory for r in part] for part in parts)
 
 
 def nearest_dtw(demonstrations, trials):
@@ -30,31 +45,47 @@ def nearest_dtw(demonstrations, trials):
     return [-min(warp(path, other).distance for other in known) for path in paths]
 
 
-def aucs(recordings, scorer, own):
-    """{(person, movement): AUC}"""
-    found = {}
-    for person, movement in sorted({(r.subject, r.segments[0].label) for r in recordings}):
-        same = [r for r in recordings if r.segments[0].label == movement]
-        good = [r for r in same if r.correct and (r.subject == person) == own]
-        good = good[:5] if own else good[::3]
-        trials = [r for r in same if r.subject == person and r.name not in {g.name for g in good}]
-        scores = np.array(scorer([r.trajectory for r in good], [r.trajectory for r in trials]))
-        correct = np.array([r.correct for r in trials])
-        found[person, movement] = (np.sign(scores[correct, None] - scores[~correct]).mean() + 1) / 2
-    return found
+def auc(good, bad):
+    return (np.sign(np.subtract.outer(good, bad)).mean() + 1) / 2
 
 
-def main():
-    logging.disable(logging.WARNING)
+def count(reference, repetitions):
+    """How many trials the live stage finds when these follow each other without a rest."""
+    from trajsig_ros.feedback.live.quality import Quality
+
+    joined = Trajectory.concatenate(repetitions)
+    joined = replace(joined, times=np.arange(len(joined)) * np.median(np.diff(joined.times)))
+    return sum(isinstance(r, Comparison) for r in run_stage(Quality(reference), joined.samples()))
+
+
+def main(half="all", preprocessing=HANDS, counting=True):
     recordings = read_archive(data_folder() / "motion/uiprmd.npz")
-    print("| Reference | Method | Odd people (tuning) | Even people | All |\n|---|---|---|---|---|")
-    for title, own in ("own first five", True), ("every third of the others", False):
-        for name, scorer in ("trajsig", ours), ("nearest DTW", nearest_dtw):
-            found = aucs(recordings, scorer, own)
-            odd, even = ([v for (p, _), v in found.items() if int(p[1:]) % 2 == k] for k in (1, 0))
-            means = " | ".join(f"{np.mean(part):.3f}" for part in (odd, even, odd + even))
-            print(f"| {title} | {name} | {means} |")
+    print("| Reference | Advised: correct | Incorrect | AUC | Nearest DTW's | Counted right |")
+    print("|---|---|---|---|---|---|")
+    for title, own in ("Own first five", True), ("Every third of the others", False):
+        said, aucs, counted = ([], []), [], []
+        for demonstrations, *trials in cases(recordings, own, half):
+            reference = build_reference(demonstrations, preprocessing=preprocessing)
+            results = [[compare(reference, each) for each in part] for part in trials]
+            for kinds, part in zip(said, results, strict=True):
+                kinds += [each.advice[0].kind if each.advice else None for each in part]
+            peer = auc(*(nearest_dtw(demonstrations, part) for part in trials))
+            aucs.append((auc(*([each.score for each in part] for part in results)), peer))
+            if counting:
+                counted.append([count(reference, part[:5]) == 5 for part in trials])
+        shares = " | ".join(f"{1 - kinds.count(None) / len(kinds):.1%}" for kinds in said)
+        right = "{:.0%} of correct sets, {:.0%} of incorrect".format(
+            *np.mean(counted or [[0, 0]], axis=0)
+        )
+        print(
+            f"| {title} | {shares} |",
+            "{:.3f} | {:.3f} |".format(*np.mean(aucs, axis=0)),
+            right,
+            "|",
+        )
+        print(*(dict(Counter(filter(None, kinds))) for kinds in said), file=sys.stderr)
 
 
 if __name__ == "__main__":
-    main()
+    logging.disable(logging.WARNING)
+    main(*sys.argv[1:])

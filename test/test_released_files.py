@@ -36,10 +36,12 @@ def test_a_model_gives_its_results(name, tmp_path):
         ]
 
 
-def test_a_reference_gives_its_results(tmp_path):
+def test_a_reference_keeps_its_demonstrations_and_finds_them_good(tmp_path):
     for reference in as_read_and_saved_again(Reference, "arch.reference", tmp_path):
-        scores = [compare(reference, each).score for each in reference.trajectories()]
-        assert scores == pytest.approx(RESULTS["arch.reference"]["scores"], abs=2e-3)
+        results = [compare(reference, each) for each in reference.trajectories()]
+        assert [each.advice for each in results] == [()] * 3
+        scores = [each.score for each in results]
+        assert scores == pytest.approx(RESULTS["arch.reference"]["scores"], abs=0.04)
 
 
 def test_a_target_keeps_its_colours(tmp_path):

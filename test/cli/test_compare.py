@@ -20,7 +20,7 @@ def reach(seed, dip=0.0):
     xyz = np.column_stack([0.6 * share, 0.2 * np.sin(np.pi * share), 0.1 * share**2])
     xyz += share[:, None] * np.random.default_rng(seed).normal(0, 0.01, 3)
     xyz[:, 2] -= dip * np.exp(-(((TIMES - 2) / 0.35) ** 2))
-    return Trajectory.of_point(TIMES + 100, xyz)
+    return Trajectory(TIMES + 100, xyz[:, None], frame="world")
 
 
 @pytest.fixture(autouse=True)

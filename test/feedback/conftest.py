@@ -19,7 +19,7 @@ def perform(seed=None, rate=50, clock=((0, 5), (0, 1)), rest=0.5, noise=3e-4):
     xyz = arch(share) + random.normal(0, noise, (len(times), 3))
     if seed:
         xyz += np.cos(np.pi * share[:, None] * [0, 1, 2]) @ random.normal(0, 0.008, (3, 3))
-    return Trajectory.of_point(times, xyz)
+    return Trajectory(times, xyz[:, None], frame="world")
 
 
 @pytest.fixture(scope="session", name="arch")

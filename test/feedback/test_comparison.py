@@ -180,7 +180,7 @@ def test_the_score_keeps_ranking_bad_trials(reference, perform):
     scores = [
         compare(reference, moved(trial, hump(trial, 1, 4) * [0, 0, h])).score for h in heights
     ]
-    assert (np.diff(scores) < 0).all() and scores[0] <= 1 and 0 < scores[-1] < 0.05
+    assert (np.diff(scores) < 0).all() and scores[0] <= 1 and 0 < scores[-1] < 0.15
 
 
 def test_the_score_is_calibrated_on_the_demonstrations(perform):
@@ -226,18 +226,20 @@ def test_directions_are_in_the_trial_s_axes_when_the_pose_is_ignored(perform):
         ("-y", (0, 0.06, 0.01), "6 cm too low"),
         ("-y", (0.012, 0, 0), "12 mm too far right"),
         ("+y", (0, 0.06, 0), "6 cm too high"),
-        ("+y", (0, 0, -1.5), "1.5 m too far forward"),
+        ("+y", (0, 0, -1.5), "1.5 m too far along -z"),
+        ("auto", (0, 0.05, -0.06), "6 cm too far along -z and 5 cm too far along +y"),
     ],
 )
 def test_words_follow_the_vertical_axis(up, offset, words):
-    assert offset_words(np.array(offset), up) == words
+    directions = Preprocessing(up=up).for_input(Trajectory.of_point([0.0], [offset]))
+    assert offset_words(np.array(offset), directions) == words
 
 
 def test_the_point_at_fault_is_named_and_the_origin_may_move(perform):
     def body(hand, walk):
         hip = walk * hand.times[:, None, None] * np.ones(3)
         points = np.concatenate([hand.positions, 0 * hip + 0.3, 0 * hip], axis=1) + hip
-        return Trajectory(hand.times, points, ("right", "left", "hip"))
+        return Trajectory(hand.times, points, ("right", "left", "hip"), frame="world")
 
     reference = build_reference([body(perform(), 0)], preprocessing=Preprocessing(origin="hip"))
     trial = body(perform(), 0.2)

@@ -73,7 +73,7 @@ def test_trials_are_found_and_the_way_back_is_not_one(reference, perform):
 def test_a_trial_that_is_given_up_ends_after_the_longest_pause(one, perform):
     (comparison,) = fed(Quality(one), perform(clock=((0, 3), (0, 0.6)), rest=4), Comparison)
     (advice,) = comparison.advice
-    assert re.fullmatch("You skipped the last (3[7-9]|4[0-2])% of the motion", advice.text)
+    assert re.fullmatch("You skipped the last (3[5-9]|4[0-2])% of the motion's time", advice.text)
 
 
 def test_a_looping_bag_gives_the_same_again(many, perform):

@@ -25,10 +25,10 @@ def test_the_mean_is_the_true_curve_and_the_band_is_narrow_where_all_agree(perfo
         demonstrations.append(each)
     (variant,) = build_reference(demonstrations, ReferenceSettings(ignore="nothing")).variants
     truth = arch(np.linspace(0, 1, 2000))
-    assert np.linalg.norm(variant.mean[:, None] - truth, axis=2).min(axis=1).max() < 0.004
-    deviations = np.sqrt(variant.band[:, 0, 2, 2])
-    assert deviations[3] == pytest.approx(0.04, abs=0.01) and deviations[-3] < 0.015
-    assert variant.band[3, 0, 1, 1] < variant.band[3, 0, 2, 2] / 4
+    assert np.linalg.norm(variant.course.path[:, None] - truth, axis=2).min(axis=1).max() < 0.004
+    band = variant.band(variant.course)
+    start, end = (band.deviation([at] * 3, 0.1 * np.eye(3)[:, None])[:, 0] for at in (3, -1))
+    assert start[2] < 1 and start[1] > 1.5 * start[2] and end.min() > 2
 
 
 def test_a_gap_in_a_demonstration_does_not_bend_the_mean(perform, arch, caplog):
@@ -36,7 +36,7 @@ def test_a_gap_in_a_demonstration_does_not_bend_the_mean(perform, arch, caplog):
     gappy.positions[(gappy.times > 0.7) & (gappy.times < 2)] = np.nan
     (variant,) = build_reference([perform(), gappy], ReferenceSettings(ignore="nothing")).variants
     truth = arch(np.linspace(0, 1, 2000))
-    assert np.linalg.norm(variant.mean[:, None] - truth, axis=2).min(axis=1).max() < 0.01
+    assert np.linalg.norm(variant.course.path[:, None] - truth, axis=2).min(axis=1).max() < 0.01
     assert "demonstration 2: tracking is lost for 1.3 s" in caplog.text
 
 
@@ -57,7 +57,7 @@ def test_curating_finds_the_odd_demonstrations(perform, caplog):
     ranking = rank_demonstrations(build_reference(demonstrations, names="abcdefgh"))
     assert [(each.name, each.variant) for each in ranking[-2:]] == [("c", 0), ("f", None)]
     assert [each.outlier for each in ranking] == [False] * 6 + [True] * 2
-    assert "f is unlike all other demonstrations" in caplog.text
+    assert "f goes backwards and is left out" in caplog.text
 
 
 def test_more_demonstrations_change_it_less(perform):

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--find-trials",
         action="store_true",
-        help="find the trials between the rests of each recording, as the quality node does",
+        help="find and count the trials of each recording, with or without rests between them",
     )
     parser.add_argument(
         "--details", action="store_true", help="add the warping path and the deviation to --json"
@@ -49,9 +49,10 @@ def run(arguments: argparse.Namespace) -> int:
             for name, trial in recordings_in(path, reference.topics, config):
                 with error_context(name):
                     comparisons = _comparisons(reference, trial, arguments.find_trials, config)
-                for comparison in comparisons:
+                for number, comparison in enumerate(comparisons, 1):
                     count += 1
-                    _show(arguments, name, comparison)
+                    counted = {"trial": number, "trials": len(comparisons)}
+                    _show(arguments, name, comparison, reference, counted)
                     if arguments.plot:
                         _plot(
                             Path(arguments.plot, f"{count}-{Path(name).stem}.png"),
@@ -81,11 +82,21 @@ def _comparisons(
     return found
 
 
-def _show(arguments: argparse.Namespace, name: str, comparison: Comparison) -> None:
-    lines = [f"{name}: score {comparison.score:.2f}, distance {comparison.distance * 100:.1f} cm"]
+def _show(
+    arguments: argparse.Namespace,
+    name: str,
+    comparison: Comparison,
+    reference: Reference,
+    counted: dict[str, int],
+) -> None:
+    title = name + ", trial {trial} of {trials}".format(**counted) * arguments.find_trials
+    facts = [f"score {comparison.score:.2f}"]
+    facts += [f"distance {comparison.distance * 100:.1f} cm"] * bool(reference.points)
+    facts += [f"variant {comparison.variant_number + 1}"] * (len(reference.variants) > 1)
+    lines = [f"{title}: {', '.join(facts)}"]
     lines += [f"  {each.text} ({each.start:.1f} to {each.end:.1f} s)" for each in comparison.advice]
     text = "\n".join(lines if comparison.advice else [*lines, "  Nothing to change"])
-    emit(arguments, {"file": name, **comparison.record(arguments.details)}, text)
+    emit(arguments, {"file": name, **counted, **comparison.record(arguments.details)}, text)
 
 
 def _plot(path: Path, reference: Reference, comparison: Comparison) -> None:

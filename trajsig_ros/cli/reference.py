@@ -1,6 +1,7 @@
 """trajsig reference"""
 
 import argparse
+from contextlib import nullcontext
 from dataclasses import asdict
 
 from trajsig_ros.cli.options import config_from, settings_from
@@ -8,6 +9,7 @@ from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.overwriting import protect_inputs
 from trajsig_ros.cli.reference_input import add_reference_options, reference_from
 from trajsig_ros.feedback.curation import convergence, rank_demonstrations
+from trajsig_ros.io.atomic import sole_writer
 from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.io.tables import write_csv
 
@@ -29,10 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _protect_inputs(arguments)
     config = config_from(arguments)
-    reference = reference_from(arguments.demonstrations, arguments, config)
+    # A running quality node may be adding to the same file.
+    with sole_writer(arguments.output) if arguments.output else nullcontext():
+        reference = reference_from(arguments.demonstrations, arguments, config)
+        if arguments.output:
+            reference.save(arguments.output)
     ranking, trend = rank_demonstrations(reference), convergence(reference)
-    if arguments.output:
-        reference.save(arguments.output)
     if arguments.path:
         from trajsig_ros.feedback.reproduction import PathSettings, mean_path
 

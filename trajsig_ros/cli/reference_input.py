@@ -36,6 +36,17 @@ def add_reference_options(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="least distance from the path worth a remark, in metres (default: 3.5%% of its size)",
     )
+    parser.add_argument(
+        "--goal",
+        metavar="POINT|end",
+        help="the motion depends on its start and on this recorded point, or on where it ends",
+    )
+    parser.add_argument(
+        "--false-alarms",
+        type=float,
+        metavar="SHARE",
+        help="share of good trials that may get advice (default: 0.05)",
+    )
     add_config_option(parser)
     add_input_options(parser)
     add_preprocessing_options(parser)

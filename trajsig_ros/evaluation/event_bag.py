@@ -53,10 +53,10 @@ def _write_feedback(bag: BagWriter, results: Iterable[object], now: float, frame
                 "distance": result.distance,
                 "advice": [vars(item) | _span(item.start, item.end) for item in result.advice],
                 "times": times - times[0],
-                "progress": result.progress,
-                "deviation": result.deviation,
                 "warping_frames": result.warping_path[:, 0],
                 "warping_stations": result.warping_path[:, 1],
+                "variant": result.variant_number,
+                **result.curves,
             }
             bag.write("/feedback", "trajsig_ros/msg/Feedback", now, fields)
 

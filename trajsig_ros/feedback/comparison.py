@@ -1,6 +1,8 @@
 """A whole trial against a reference: the score, the deviation along the motion, and advice."""
 
+import logging
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,27 +10,40 @@ import numpy as np
 from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.feedback.faults.advice import Advice
 from trajsig_ros.feedback.faults.diagnosis import diagnose
-from trajsig_ros.feedback.model.alignment import Alignment, align, signature_pairs
-from trajsig_ros.feedback.model.motion import Motion
-from trajsig_ros.feedback.model.score import distance_from, score_of
-from trajsig_ros.feedback.model.variant import Variant
+from trajsig_ros.feedback.model.alignment import Alignment
+from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.variant import Evidence, Variant
 from trajsig_ros.feedback.reference import Reference
 from trajsig_ros.trajectory.types import Trajectory
+
+logger = logging.getLogger(__name__)
+
+# A trial this many times as far out as the demonstrations typically are scores one half.
+HALF_SCORE = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The trial is told as frames, evenly spaced along its path.
+    """The trial is told as frames, evenly spaced along its motion.
 
-    `score` runs from 0 to 1. `distance` is the DTW distance: the RMS distance (m) between paired
-    frames and stations of the mean. `variant` is that of the reference which the trial is nearest.
+    `score` runs from 0 to 1. `variant` is that of the reference which the trial is nearest, and
+    `variant_number` its place among them, from 0.
     """
 
     score: float
-    distance: float
     advice: tuple[Advice, ...]
     variant: Variant
-    alignment: Alignment
+    variant_number: int
+    evidence: Evidence
+
+    @property
+    def alignment(self) -> Alignment:
+        return self.evidence.alignment
+
+    @property
+    def distance(self) -> float:
+        """The DTW distance: the RMS metres between the paired places of trial and reference."""
+        return _distance(self.alignment)
 
     @property
     def times(self) -> Floats:
@@ -42,20 +57,42 @@ class Comparison:
 
     @property
     def progress(self) -> Floats:
-        """Each frame's share of the way through the reference."""
-        stations, last = self.alignment.stations.copy(), len(self.variant) - 1
-        # Rounding to stations must not keep a whole trial from running from 0 to 1.
-        stations[0] *= stations[0] > 1
-        stations[-1] = last if stations[-1] > last - 1 else stations[-1]
-        return self.variant.progress(stations)
+        """Each frame's share of the reference's duration."""
+        return self.alignment.course.progress(self.alignment.stations)
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """(frames, parts), where 1 is the edge of the band; NaN where tracking was lost."""
+        alignment, last = self.alignment, len(self.variant) - 1
+        # The goal's band is for the last frame alone.
+        stations = np.append(np.minimum(alignment.stations[:-1].round(), last - 1), last)
+        found = self.evidence.band.deviation(stations.astype(int), alignment.frame_offsets)
+        return np.where(alignment.frames.tracked[:, None], found, np.nan)
 
     @property
     def deviation(self) -> Floats:
-        """Each frame's deviation, where 1 is the edge of the band; NaN where tracking was lost."""
-        frames, stations = self.warping_path.T
-        paired = self.variant.deviation(stations, self.alignment.offsets(self.variant.mean))
-        worst = np.maximum.reduceat(paired.max(axis=1), np.unique(frames, return_index=True)[1])
-        return np.where(self.alignment.frames.tracked, worst, np.nan)
+        """Each frame's deviation: that of the point, orientation or channel furthest out."""
+        return np.asarray(self.deviations.max(axis=1))
+
+    def deviation_of(self, kind: str) -> Floats:
+        """That of the parts of one kind: point, orientation or channel. Empty if there is none."""
+        parts = [each == kind for each, _ in self.variant.space.parts]
+        return self.deviations[:, parts].max(axis=1) if any(parts) else np.empty(0)
+
+    @property
+    def speeds(self) -> Floats:
+        """(2, frames): the trial's speed along the path (m/s), and the reference's there."""
+        alignment, course = self.alignment, self.alignment.course
+        travel = np.interp(self.times, alignment.passed, alignment.travel)
+        got = np.gradient(travel) / (np.gradient(self.times) + 1e-9) * alignment.placement.scale
+        return np.array([got, np.interp(alignment.stations, np.arange(len(course)), course.speeds)])
+
+    @property
+    def curves(self) -> dict[str, Floats]:
+        """Values of the frames, by their names in JSON and in the Feedback message."""
+        curves = {"progress": self.progress, "deviation": self.deviation}
+        curves |= {f"{k}_deviation": self.deviation_of(k) for k in ("orientation", "channel")}
+        return curves | dict(zip(("speed", "reference_speed"), self.speeds, strict=True))
 
     def record(self, details: bool = False) -> dict[str, Any]:
         """For JSON; with `details`, also the curves along the motion."""
@@ -64,12 +101,12 @@ class Comparison:
             "distance": self.distance,
             "start": float(self.times[0]),
             "end": float(self.times[-1]),
+            "variant": self.variant_number,
             "advice": [asdict(advice) for advice in self.advice],
         }
         if details:
-            record["times"] = self.times.tolist()
-            record["progress"] = self.progress.tolist()
-            record["deviation"] = [None if np.isnan(x) else x for x in self.deviation.tolist()]
+            for name, values in {"times": self.times, **self.curves}.items():
+                record[name] = [None if np.isnan(x) else x for x in values.tolist()]
             record["warping_path"] = self.warping_path.tolist()
         return record
 
@@ -77,26 +114,33 @@ class Comparison:
 def compare(reference: Reference, trial: Trajectory) -> Comparison:
     """Judge one raw recording. Rests before and after the motion do not count."""
     motion = reference.motion_of(trial)
-    found = [(variant, _aligned(reference, variant, motion)) for variant in reference.variants]
-    distances = [_distance(*pair) for pair in found]
-    variant, alignment = found[int(np.argmin(distances))]
+    if lacking := motion.space.lacking(motion.known):
+        logger.warning("the trial has no %s, so that is not judged", ", ".join(lacking))
+    conditions = reference.conditions_of(trial, motion)
+    found = [each.align(motion, each.aligned.expected(conditions)) for each in reference.variants]
+    number = int(np.argmin([_distance(each) for each in found])) if len(found) > 1 else 0
+    return _judged(reference, number, reference.variants[number], found[number])
+
+
+def compare_left_out(reference: Reference, demonstration: int) -> Comparison:
+    """Judge a demonstration by the others of its variant, or by all if it belongs to none."""
+    for number, variant in enumerate(reference.variants):
+        for row in np.flatnonzero(variant.members == demonstration).tolist():
+            return _judged(reference, number, variant.without(row), variant.left_out[row])
+    return compare(reference, reference.demonstrations[demonstration].trajectory)
+
+
+def _judged(reference: Reference, number: int, variant: Variant, found: Alignment) -> Comparison:
+    evidence = variant.evidence(found)
+    advice = diagnose(variant, evidence, reference.preprocessing)
+    # One clear fault makes a poor trial, however good the rest is.
+    worst = max((each.severity for each in advice if each.kind != "tracking_lost"), default=0.0)
+    far = np.hypot(evidence.distance / variant.distances[0], np.sqrt(max(worst - 1, 0.0)))
     return Comparison(
-        score_of(variant, distance_from(variant, alignment)),
-        min(distances),
-        diagnose(reference, variant, motion, alignment),
-        variant,
-        alignment,
+        float(1 / (1 + (far / HALF_SCORE) ** 2)), tuple(advice), variant, number, evidence
     )
 
 
-def _aligned(reference: Reference, variant: Variant, motion: Motion) -> Alignment:
-    invariances = reference.invariances
-    step = variant.path_model.step * (motion.size / variant.size if invariances.size else 1)
-    frames = motion.frames(step, variant.end_speeds)
-    hint = signature_pairs(frames.path, variant.mean) if invariances.rotation else None
-    return align(frames, variant.path_model, invariances, hint)
-
-
-def _distance(variant: Variant, alignment: Alignment) -> float:
-    squared = (alignment.offsets(variant.mean) ** 2).sum(axis=1)
-    return float(np.sqrt(np.average(squared, weights=alignment.tracked + 1e-9)))
+def _distance(alignment: Alignment) -> float:
+    ways = (alignment.path - alignment.course.path)[:, alignment.course.space.lead]
+    return float(np.sqrt(np.average(norms(ways) ** 2, weights=alignment.seen + 1e-9)))

@@ -1,6 +1,7 @@
 """The reference that trials are compared with, and its file."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,13 +10,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats, check_shape
+from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.model.alignment import Invariances
-from trajsig_ros.feedback.model.generalisation import generalise, group
-from trajsig_ros.feedback.model.motion import MAX_POSITIONS, Motion
+from trajsig_ros.feedback.model.generalisation import generalise, group, is_backwards
+from trajsig_ros.feedback.model.motion import MAX_POSITIONS, Motion, prepared
+from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.settings import Settings, setting
+from trajsig_ros.trajectory.cleaning import is_tracked
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 MAX_DEMONSTRATIONS = 200
 IGNORABLE = ("nothing", "position", "pose", "size")
+END = "end"
 
 
 @dataclass(frozen=True)
@@ -40,35 +44,78 @@ class ReferenceSettings(Settings):
         low=0.0,
         high=1000.0,
     )
+    goal: str = setting(
+        "",
+        "The motion depends on its start and on this recorded point, or with 'end' on where it "
+        "ends. Empty if it is the same every time.",
+    )
+    false_alarms: float = setting(
+        0.05, "The share of good trials that may get advice.", low=0.0001, high=0.5
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.goal and self.ignore in ("pose", "size"):
+            raise TrajsigError(
+                f"a goal sets the direction and size, so ignore cannot be {self.ignore}"
+            )
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`variants` are the ways of doing the motion, the most common first. `distances` has each
-    demonstration's distance from the others of its variant."""
+    """Demonstrations and settings. The model is made from them, and is not stored."""
 
     settings: ReferenceSettings
     preprocessing: Preprocessing
     frame: str
     topics: tuple[str, ...]
     demonstrations: tuple[Recording, ...]
-    variants: tuple[Variant, ...]
-    distances: Floats
 
     def __post_init__(self) -> None:
-        check_shape("distances", self.distances, len(self.demonstrations))
-        if not self.variants or not self.points:
-            raise TrajsigError("it has no motion")
-        if any(each.names != self.preprocessing.used_points for each in self.trajectories()):
-            raise TrajsigError("its demonstrations have other points than it uses")
-        for variant in self.variants:
-            check_shape("the band", variant.band, None, len(self.points), 3, 3)
-            if variant.members.dtype.kind != "i" or not set(variant.members) <= set(
-                range(len(self.distances))
-            ):
-                raise TrajsigError("it names demonstrations that it does not hold")
-            if np.linalg.eigvalsh(variant.band).min() < 1e-20:
-                raise TrajsigError("its band has no width")
+        _check_count(self.trajectories(), self.preprocessing)
+
+    @cached_property
+    def space(self) -> Space:
+        smooth = []
+        for each in self.demonstrations:
+            with error_context(each.name):
+                smooth.append(prepared(each.trajectory, self.preprocessing)[2])
+        return Space.of(smooth)
+
+    @cached_property
+    def motions(self) -> list[Motion]:
+        motions, space = [], self.space
+        for each in self.demonstrations:
+            with error_context(each.name):
+                motions.append(Motion.of(each.trajectory, self.preprocessing, space))
+        return motions
+
+    @cached_property
+    def variants(self) -> tuple[Variant, ...]:
+        """The ways of doing the motion, the most common first. A demonstration that is unlike
+        all others is in none, and nor are those that go backwards."""
+        motions, settings, conditions = self.motions, self.settings, []
+        for each, motion in zip(self.demonstrations, motions, strict=True):
+            with error_context(each.name):
+                conditions.append(self.conditions_of(each.trajectory, motion))
+        variants: list[Variant] = []
+        for members in group(motions, np.array(conditions), self.invariances):
+            if variants and len(variants[0].members) > len(members):
+                first, main = motions[members[0]], variants[0]
+                lone = len(members) == 1 and len(main.members) > 2
+                if lone or is_backwards(
+                    first.frames().path, main.aligned, self.invariances, first.known
+                ):
+                    continue
+            own = [motions[each] for each in members], np.array(conditions)[members]
+            found = generalise(
+                members, *own, self.invariances, settings.tolerance, settings.false_alarms
+            )
+            if variants and variants[0].slack is not None:
+                slack = max(variants[0].slack, found.slack or 0.0)
+                found = replace(found, slack=slack, common=variants[0].spread)
+            variants.append(found)
+        return tuple(variants)
 
     @property
     def points(self) -> tuple[str, ...]:
@@ -76,11 +123,16 @@ class Reference:
 
     @property
     def ignore(self) -> str:
-        return _ignored(self.settings, self.preprocessing)
+        if not self.points:
+            return "nothing"
+        if self.settings.ignore != "auto":
+            return self.settings.ignore
+        return "nothing" if self.preprocessing.origin else "position"
 
     @property
     def invariances(self) -> Invariances:
-        return _invariances(self.ignore)
+        level = IGNORABLE.index(self.ignore)
+        return Invariances(position=level >= 1, rotation=level >= 2, size=level >= 3)
 
     @property
     def names(self) -> list[str]:
@@ -106,7 +158,24 @@ class Reference:
     def motion_of(self, raw: Trajectory) -> Motion:
         """A trial, prepared as the demonstrations were."""
         check_frame(raw.frame, self.frame)
-        return Motion.of(raw, self.preprocessing)
+        return Motion.of(raw, self.preprocessing, self.space)
+
+    def conditions_of(self, raw: Trajectory, motion: Motion) -> Floats:
+        """(2, lead columns): a trial's start and goal, or zeros if the reference has no goal."""
+        ends = motion.places[[0, -1], self.space.lead]
+        if self.settings.goal not in ("", END):
+            ends[1] = self.goal_in(raw)
+        return ends * bool(self.settings.goal)
+
+    def goal_in(self, raw: Trajectory) -> Floats:
+        """Where the goal point is at first, as it may be moved later; once for each point."""
+        if self.settings.goal not in raw.names:
+            raise TrajsigError(f"it has no point named {self.settings.goal}, which is the goal")
+        places = replace(self.preprocessing, points=(self.settings.goal,)).choose(raw).positions
+        places = places[is_tracked(places)]
+        if len(places) == 0:
+            raise TrajsigError(f"the goal {self.settings.goal} is never tracked")
+        return np.tile(np.median(places[: len(places) // 10 + 1], axis=0), len(self.points))
 
     def extended(self, raw: Trajectory, name: str = "") -> "Reference":
         """This reference with one more demonstration."""
@@ -114,9 +183,25 @@ class Reference:
         return self._rebuilt([*self.trajectories(), raw], names)
 
     def without_last(self) -> "Reference":
+        return self.without(self.demonstrations[-1])
+
+    def without(self, demonstration: Recording) -> "Reference":
+        """Less the last demonstration that has this one's name and times."""
+        rows = [
+            row
+            for row, each in enumerate(self.demonstrations)
+            if each.name == demonstration.name
+            and np.array_equal(
+                each.trajectory.times, demonstration.trajectory.times, equal_nan=True
+            )
+        ]
+        if not rows:
+            raise TrajsigError(f"it no longer holds {demonstration.name}")
         if len(self.names) == 1:
             raise TrajsigError("its only demonstration cannot be forgotten; delete the file")
-        return self._rebuilt(self.trajectories()[:-1], self.names[:-1])
+        trajectories, names = self.trajectories(), self.names
+        del trajectories[rows[-1]], names[rows[-1]]
+        return self._rebuilt(trajectories, names)
 
     def _rebuilt(self, demonstrations: list[Trajectory], names: list[str]) -> "Reference":
         return build_reference(
@@ -129,6 +214,9 @@ class Reference:
             "demonstrations": len(self.demonstrations),
             "variants": len(self.variants),
             "points": list(self.points),
+            "channels": list(self.space.channels),
+            "orientations": bool(self.space.turning),
+            "goal": self.settings.goal,
             "origin": self.preprocessing.origin,
             "frame": self.frame,
             "up": self.preprocessing.up,
@@ -147,7 +235,10 @@ class Reference:
     def load(cls, path: str | Path) -> "Reference":
         from trajsig_ros.feedback.reference_file import REFERENCE_FILE
 
-        return cast(Reference, REFERENCE_FILE.read(path))
+        reference = cast(Reference, REFERENCE_FILE.read(path))
+        with error_context(f"{path}: cannot be used as a reference"):
+            assert reference.variants
+        return reference
 
 
 def build_reference(
@@ -158,39 +249,56 @@ def build_reference(
     topics: Sequence[str] = (),
 ) -> Reference:
     """Generalise one or many raw recordings of a motion done well."""
+    _check_count(demonstrations, preprocessing)
+    names = names or [f"demonstration {number + 1}" for number in range(len(demonstrations))]
+    frame = next((raw.frame for raw in demonstrations if raw.frame), "")
+    goal, kept = () if settings.goal in ("", END) else (settings.goal,), list[Recording]()
+    for name, raw in zip(names, demonstrations, strict=True):
+        with error_context(name):
+            if len(raw) == 0:
+                raise TrajsigError("it is empty")
+            if not kept:
+                given, preprocessing = preprocessing.points, preprocessing.for_learning(raw)
+                moving = tuple(each for each in preprocessing.points if each not in goal)
+                moving = moving if given else _mostly_tracked(moving, demonstrations)
+                if goal and not (moving and settings.goal in raw.names):
+                    raise TrajsigError(
+                        f"the goal must be 'end', or a point beside those that move, not "
+                        f"{settings.goal!r}; the input has {', '.join(raw.names) or 'none'}"
+                    )
+                preprocessing = replace(preprocessing, points=moving)
+            check_frame(raw.frame, frame)
+            used = replace(preprocessing, points=(*preprocessing.points, *goal)).used(raw)
+        kept.append(Recording(name, replace(used, frame=frame)))
+    reference = Reference(settings, preprocessing, frame, tuple(topics), tuple(kept))
+    members = np.concatenate([variant.members for variant in reference.variants])
+    for number, (name, motion) in enumerate(zip(names, reference.motions, strict=True)):
+        if lost := np.diff(motion.lost).sum():
+            logger.warning("%s: tracking is lost for %.1f s of this demonstration", name, lost)
+        if number not in members:
+            main = reference.variants[0].aligned
+            back = is_backwards(motion.frames().path, main, reference.invariances, motion.known)
+            why = "goes backwards" if back else "is unlike all other demonstrations"
+            logger.warning("%s %s and is left out", name, why)
+    return reference
+
+
+def _mostly_tracked(points: tuple[str, ...], recordings: Sequence[Trajectory]) -> tuple[str, ...]:
+    """Less those, such as an idle hand's, that are tracked far less often than the best."""
+    counts = Counter[str]()
+    for each in recordings:
+        counts.update(dict(zip(each.names, is_tracked(each.positions).sum(axis=0), strict=True)))
+    best = max((counts[name] for name in points), default=0)
+    return tuple(name for name in points if counts[name] >= best / 2)
+
+
+def _check_count(demonstrations: Sequence[Trajectory], preprocessing: Preprocessing) -> None:
     if not 1 <= len(demonstrations) <= MAX_DEMONSTRATIONS:
         raise TrajsigError(
             f"a reference takes 1 to {MAX_DEMONSTRATIONS} demonstrations, not {len(demonstrations)}"
         )
-    names = names or [f"demonstration {number + 1}" for number in range(len(demonstrations))]
-    frame = next((raw.frame for raw in demonstrations if raw.frame), "")
-    motions, kept = [], list[Recording]()
-    for name, raw in zip(names, demonstrations, strict=True):
-        with error_context(name):
-            preprocessing = preprocessing.for_input(raw) if len(raw) and not kept else preprocessing
-            if sum(map(len, demonstrations)) * len(preprocessing.points) > MAX_POSITIONS:
-                raise TrajsigError(f"together they are over the limit of {MAX_POSITIONS} positions")
-            check_frame(raw.frame, frame)
-            motions.append(Motion.of(raw, preprocessing))
-        if lost := np.diff(motions[-1].lost).sum():
-            logger.warning("%s: tracking is lost for %.1f s of this demonstration", name, lost)
-        kept.append(Recording(name, replace(preprocessing.used(raw), frame=frame)))
-    invariances = _invariances(_ignored(settings, preprocessing))
-    groups = group(motions, invariances)
-    variants, distances = [], np.zeros(len(motions))
-    for members in groups:
-        if len(members) == 1 and len(groups[0]) > 2:
-            logger.warning(
-                "%s is unlike all other demonstrations and is left out", names[members[0]]
-            )
-            continue
-        variant, distances[members] = generalise(
-            members, [motions[i] for i in members], invariances, settings.tolerance
-        )
-        variants.append(variant)
-    return Reference(
-        settings, preprocessing, frame, tuple(topics), tuple(kept), tuple(variants), distances
-    )
+    if sum(map(len, demonstrations)) * len(preprocessing.points) > MAX_POSITIONS:
+        raise TrajsigError(f"together they are over the limit of {MAX_POSITIONS} positions")
 
 
 def check_frame(frame: str, wanted: str) -> None:
@@ -200,14 +308,3 @@ def check_frame(frame: str, wanted: str) -> None:
             f"it is in frame {frame!r} but the reference is in {wanted!r}; "
             f"set fixed_frame to {wanted!r}"
         )
-
-
-def _ignored(settings: ReferenceSettings, preprocessing: Preprocessing) -> str:
-    if settings.ignore != "auto":
-        return settings.ignore
-    return "nothing" if preprocessing.origin else "position"
-
-
-def _invariances(ignore: str) -> Invariances:
-    level = IGNORABLE.index(ignore)
-    return Invariances(position=level >= 1, rotation=level >= 2, size=level >= 3)

@@ -2,35 +2,20 @@
 
 import numpy as np
 
-from trajsig_ros.feedback.model.variant import Spread, Variant
 from trajsig_ros.feedback.reference import Reference, ReferenceSettings
 from trajsig_ros.io.preprocessing_schema import PREPROCESSING, preprocessing_from_version_1
-from trajsig_ros.io.schema import ARRAY, FLOAT, RECORDINGS, TEXT, TEXTS, ListOf, Record
+from trajsig_ros.io.schema import FLOAT, RECORDINGS, TEXT, TEXTS, Record
 from trajsig_ros.io.stored import FileFormat, Tree
 from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
 
-_VARIANT = Record(
-    Variant,
-    members=ARRAY,
-    paths=ARRAY,
-    times=ARRAY,
-    band=ARRAY,
-    stops=ARRAY,
-    orientations=ARRAY,
-    end_speeds=ARRAY,
-    tolerance=FLOAT,
-    spread=Record(Spread, scatter=FLOAT, straying=FLOAT, distance=FLOAT),
-)
 _REFERENCE = Record(
     Reference,
-    settings=Record(ReferenceSettings, ignore=TEXT, tolerance=FLOAT),
+    settings=Record(ReferenceSettings, ignore=TEXT, tolerance=FLOAT, goal=TEXT, false_alarms=FLOAT),
     preprocessing=PREPROCESSING,
     frame=TEXT,
     topics=TEXTS,
     demonstrations=RECORDINGS,
-    variants=ListOf(_VARIANT),
-    distances=ARRAY,
 )
 
 
@@ -43,7 +28,12 @@ def _from_version_1(old: Tree) -> Tree:
         orientations = values[..., 3:] if values.shape[-1] > 3 else None
         raw = Trajectory(each["times"], values[..., :3], names, orientations, old["frame"])
         demonstrations.append(Recording(each["name"], raw))
-    return old | {"preprocessing": preprocessing, "demonstrations": RECORDINGS.pack(demonstrations)}
+    settings = old["settings"] | {"goal": "", "false_alarms": ReferenceSettings().false_alarms}
+    return old | {
+        "settings": settings,
+        "preprocessing": preprocessing,
+        "demonstrations": RECORDINGS.pack(demonstrations),
+    }
 
 
 REFERENCE_FILE = FileFormat("reference", _REFERENCE, [_from_version_1])

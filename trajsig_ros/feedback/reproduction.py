@@ -42,7 +42,7 @@ class PathSettings(Settings):
 def mean_path(reference: Reference, settings: PathSettings = PathSettings()) -> Trajectory:
     """The main variant's mean, where the demonstrations were made, with times from 0."""
     variant = reference.variants[0]
-    positions = variant.mean.reshape(len(variant), -1, 3) + reference.origin_position
+    positions = variant.space.positions(variant.course.path) + reference.origin_position
     return _timed(reference, positions, Rotation.identity(), variant.duration, settings)
 
 
@@ -68,7 +68,7 @@ def reproduce(
         )
     variant = reference.variants[0]
     (column,) = point_columns(reference.points, [point or reference.points[0]])
-    paths = variant.paths[..., 3 * column : 3 * column + 3]
+    paths = variant.aligned.paths[..., 3 * column : 3 * column + 3]
     stations, mean = np.arange(float(len(variant))), paths.mean(axis=0)
     signature, frame = (
         generalised_signature(stations, list(paths))
@@ -102,17 +102,15 @@ def _timed(
 ) -> Trajectory:
     """From stations to even times, starting and ending at rest and never overshooting."""
     variant = reference.variants[0]
-    knots, rows = np.unique(variant.mean_times / variant.duration * duration, return_index=True)
+    knots, rows = np.unique(variant.course.times / variant.duration * duration, return_index=True)
     rows[-1] = len(variant) - 1
     speeds = PchipInterpolator(knots, positions[rows]).derivative()(knots)
     speeds[[0, -1]] = 0
     times = np.linspace(0, knots[-1], int(np.clip(duration * settings.path_rate + 1, 2, MAX_POSES)))
     orientations = np.empty((len(times), positions.shape[1], 4))
-    for column, quaternions in enumerate(variant.orientations[rows].swapaxes(0, 1)):
-        orientations[:, column] = Rotation.from_quat(settings.orientation).as_quat()
-        if quaternions.any(axis=1).all():
-            orientations[:, column] = (
-                turn * Slerp(knots, Rotation.from_quat(quaternions))(times)
-            ).as_quat()
+    orientations[:] = Rotation.from_quat(settings.orientation).as_quat()
+    matrices = variant.space.rotations(variant.course.path[rows]).swapaxes(0, 1)
+    for column, each in zip(variant.space.turning, matrices, strict=True):
+        orientations[:, column] = (turn * Slerp(knots, Rotation.from_matrix(each))(times)).as_quat()
     path = CubicHermiteSpline(knots, positions[rows], speeds)(times)
     return replace(Trajectory(times, path, reference.points, orientations), frame=reference.frame)

@@ -1,5 +1,6 @@
 """Writing a file so that a crash or a full disk leaves the old one whole."""
 
+import fcntl
 import os
 import uuid
 from collections.abc import Iterator
@@ -8,6 +9,24 @@ from pathlib import Path
 from typing import BinaryIO
 
 from trajsig_ros.errors import WriteError
+
+
+@contextmanager
+def sole_writer(path: str | Path) -> Iterator[None]:
+    """Holds off other such blocks, so that reading, changing and writing `path` loses nothing.
+
+    The lock is on the folder, as the file itself is replaced.
+    """
+    try:
+        (folder := Path(path).resolve().parent).mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise WriteError(f"{path}: cannot be written: {error.strerror or error}") from error
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from trajsig_ros import msg
 from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.comparison import Comparison
 from trajsig_ros.feedback.live.follower import Progress
+from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.scene import MEAN_COLOUR, Scene, deviation_colours
 from trajsig_ros.nodes.conversions import header_message, point_messages, time_message
 from trajsig_ros.trajectory.types import Trajectory
@@ -20,14 +21,19 @@ from trajsig_ros.trajectory.types import Trajectory
 MAX_ELLIPSOIDS = 60
 
 
-def progress_message(progress: Progress, names: tuple[str, ...], frame: str) -> Any:
+def progress_message(progress: Progress, space: Space, frame: str) -> Any:
     return msg.Progress(
         header=header_message(progress.stamp, frame),
         progress=progress.progress,
         deviation=progress.deviation,
-        names=names,
+        names=space.points,
         corrections=[Vector3(x=x, y=y, z=z) for x, y, z in progress.corrections.tolist()],
         lead=progress.lead,
+        turns=[Vector3(x=x, y=y, z=z) for x, y, z in progress.turns.tolist()],
+        channel_names=space.channels,
+        channel_corrections=progress.changes.tolist(),
+        speed=progress.speed,
+        reference_speed=progress.due_speed,
     )
 
 
@@ -47,10 +53,10 @@ def feedback_message(comparison: Comparison, frame: str) -> Any:
         distance=comparison.distance,
         advice=advice,
         times=(times - times[0]).tolist(),
-        progress=comparison.progress.tolist(),
-        deviation=comparison.deviation.tolist(),
         warping_frames=frames,
         warping_stations=stations,
+        variant=comparison.variant_number,
+        **{name: values.tolist() for name, values in comparison.curves.items()},
     )
 
 
@@ -69,37 +75,37 @@ def path_message(path: Trajectory, start: float, frame: str) -> Path:
 class MarkerDrawing:
     """Markers in one frame, with lines as thick as suits a motion of this `size`.
 
-    Each array replaces the last one of its topic. `origin` is added to every position.
+    Each array replaces the last one of its topic.
     """
 
-    def __init__(self, frame: str, size: float, origin: Floats) -> None:
-        self._frame, self._width, self._origin = frame, size / 100, origin
+    def __init__(self, frame: str, size: float) -> None:
+        self._frame, self._width = frame, size / 100
 
-    def scene(self, scene: Scene, text: str = "") -> MarkerArray:
-        markers = [self._lines("reference", _segments(scene.mean), MEAN_COLOUR)]
-        rows = slice(None, None, scene.centres[..., 0].size // MAX_ELLIPSOIDS + 1)
-        for number, (centre, axes) in enumerate(
-            zip(scene.centres[rows].reshape(-1, 3), scene.band[rows].reshape(-1, 3, 3), strict=True)
-        ):
-            markers.append(self._ellipsoid(number, centre, axes))
-        if len(scene.trial):
-            markers.append(self._trial(scene.trial, scene.deviation))
-            markers.append(self._lines("warping", scene.links, (0.7, 0.7, 0.7), 0.3))
-        if text:
-            label = self._marker("advice", Marker.TEXT_VIEW_FACING, (1.0, 1.0, 1.0), 5)
-            label.text, label.pose = text, _pose(scene.mean.mean(axis=(0, 1)) + self._origin)
+    def scene(self, scene: Scene) -> MarkerArray:
+        count = MAX_ELLIPSOIDS // max(scene.mean.shape[1], 1) + 1
+        rows = np.unique(np.linspace(0, len(scene.centres) - 1, count).astype(int))
+        band = zip(
+            scene.centres[rows].reshape(-1, 3), scene.band[rows].reshape(-1, 3, 3), strict=True
+        )
+        lines = [
+            self._lines("reference", _segments(scene.mean), MEAN_COLOUR),
+            self._trial(scene.trial, scene.deviation),
+            self._lines("warping", scene.links, (0.7, 0.7, 0.7), 0.3),
+            self._lines("correction", scene.corrections, (1.0, 1.0, 1.0)),
+            self._axes("reference_orientation", scene.mean_axes, 0.3),
+            self._axes("trial_orientation", scene.trial_axes, 0.8),
+        ]
+        markers = [each for each in lines if each.points]
+        markers += [self._ellipsoid(number, *each) for number, each in enumerate(band)]
+        if scene.text:
+            name = "status" if scene.under_way else "advice"
+            label = self._marker(name, Marker.TEXT_VIEW_FACING, (1.0, 1.0, 1.0), 5)
+            # RViz's font has no degree sign, and scale.x is the width of a space.
+            label.text, label.scale.x = scene.text.replace("°", " degrees"), 0.4 * label.scale.z
+            if scene.mean.size:
+                label.pose = _pose(scene.mean.mean(axis=(0, 1)))
             markers.append(label)
         return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
-
-    def live(self, scene: Scene, trail: list[Progress]) -> MarkerArray:
-        """The trial so far, and the way back to the path."""
-        array = self.scene(scene)
-        if len(trail) > 1:
-            path = np.array([each.positions for each in trail])
-            array.markers.append(self._trial(path, np.array([each.deviation for each in trail])))
-            ways = np.stack([path[-1], path[-1] + trail[-1].corrections], axis=1)
-            array.markers.append(self._lines("correction", ways, (1.0, 1.0, 1.0)))
-        return array
 
     def _marker(self, name: str, kind: int, colour: Any, width: float = 1.0) -> Marker:
         red, green, blue = colour
@@ -111,7 +117,7 @@ class MarkerDrawing:
 
     def _lines(self, name: str, ends: Floats, colour: Any, width: float = 1.0) -> Marker:
         marker = self._marker(name, Marker.LINE_LIST, colour, width)
-        marker.points = point_messages(ends.reshape(-1, 3) + self._origin)
+        marker.points = point_messages(ends.reshape(-1, 3))
         return marker
 
     def _trial(self, path: Floats, deviation: Floats) -> Marker:
@@ -120,12 +126,18 @@ class MarkerDrawing:
         marker.colors = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in colours.tolist()]
         return marker
 
+    def _axes(self, name: str, ends: Floats, width: float) -> Marker:
+        marker = self._lines(name, ends, (1.0, 1.0, 1.0), width)
+        colours = np.tile(np.eye(3).repeat(2, axis=0), (len(ends) // 3, 1))
+        marker.colors = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in colours.tolist()]
+        return marker
+
     def _ellipsoid(self, number: int, centre: Floats, axes: Floats) -> Marker:
         radii = np.linalg.norm(axes, axis=0)
         turn = axes / radii * np.sign(np.linalg.det(axes))
         marker = self._marker("band", Marker.SPHERE, MEAN_COLOUR)
         marker.id, marker.color.a = number, 0.08
-        marker.pose = _pose(centre + self._origin, Rotation.from_matrix(turn).as_quat())
+        marker.pose = _pose(centre, Rotation.from_matrix(turn).as_quat())
         x, y, z = (2 * radii).tolist()
         marker.scale = Vector3(x=x, y=y, z=z)
         return marker

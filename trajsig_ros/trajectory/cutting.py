@@ -38,19 +38,9 @@ class RestCutter:
         self._start_parts(part_values(preprocessing.choose(first)))
 
     @property
-    def position(self) -> Floats:
-        """The chosen points side by side, smoothed without looking ahead; NaN where lost."""
-        return self._parts[: self._points].ravel()
-
-    @property
-    def departure(self) -> Floats:
-        """`position` at the anchors that the last move left."""
-        return self._left[: self._points].ravel()
-
-    @property
-    def anchor(self) -> Floats:
-        """`position` when it last moved."""
-        return self._anchors[: self._points].ravel()
+    def parts(self) -> Floats:
+        """The chosen `part_values`, smoothed without looking ahead; NaN where lost."""
+        return self._parts
 
     @property
     def tracking(self) -> bool:

@@ -1,170 +1,182 @@
 """All the faults of a trial, each told once, the worst first.
 
-A fault of one kind looks like others too: a detour takes time, and lost tracking cuts a corner. So
-the kinds are looked for in order, and each leaves out what those before it explain.
+The model says which measures are too far out. A fault shows in several of them: a detour takes
+time, and lost tracking cuts a corner. So a fault is left out where another explains it.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from trajsig_ros.feedback.faults.advice import Advice, span_words
-from trajsig_ros.feedback.faults.excursions import detours, slack_of, strays
-from trajsig_ros.feedback.faults.omission import omission_advice
-from trajsig_ros.feedback.faults.pace import pace_advice
+from trajsig_ros.feedback.faults import timing
+from trajsig_ros.feedback.faults.advice import Advice
 from trajsig_ros.feedback.faults.path import path_advice
-from trajsig_ros.feedback.faults.timing import cut_advice, jump_advice, pause_advice
-from trajsig_ros.feedback.model.alignment import Alignment, Invariances, align, on_the_clock, refine
-from trajsig_ros.feedback.model.motion import MIN_LOSS, Motion, extent
-from trajsig_ros.feedback.model.variant import BAND, Variant
-from trajsig_ros.feedback.reference import Reference
+from trajsig_ros.feedback.model.alignment import Alignment, align
+from trajsig_ros.feedback.model.generalisation import is_backwards
+from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.variant import Evidence, Variant
+from trajsig_ros.trajectory.preprocessing import Preprocessing
 
 MAX_ADVICE = 4
-LEAST_SIZE_RATIO = 1.15
-MAX_SIZE_SPREADS = 2.1
-# With less slack than this, a trial follows a lone demonstration as a robot does.
-EXACT = 0.3
-NOISE_MARGIN = 4.0
-# The start and the end of a motion are each one of this many parts.
-END_PARTS = 4
+# The least scale that is worth a remark; the way to a goal shows a smaller one.
+LEAST_SCALE, LEAST_SCALE_TO_GOAL = 1.15, 1.08
+# However it is moved and sized, another task lies this share of the size away (RMS); or the
+# second share, if its orientation is wrong too.
+UNLIKE, UNLIKE_IF_TURNED = 0.22, 0.075
+VERDICT_SEVERITY = 10.0
+
+_PATH = ("off_path", "shape", "extra", "skipped", "goal_missed")
+_PACE = ("too_fast", "too_slow")
+# A cause, its effects, and how severe it must be beside an effect that it overlaps.
+EXPLAINS = (
+    ("goal_missed", ("off_path", "shape", "extra", "pause", *_PACE), 0.5),
+    ("extra", ("orientation", "channel", "pause", *_PACE), 0.3),
+    ("skipped", ("orientation", "channel", "skipped", *_PACE), 0.5),
+    ("shape", ("orientation", *_PACE), 0.3),
+    ("off_path", ("orientation", *_PACE), 0.5),
+    ("orientation", (*_PATH, "pause", *_PACE), 1.5),
+    ("channel", ("pause", *_PACE), 1.0),
+    ("too_fast", ("jerky",), 0.7),
+    ("too_slow", ("jerky", "pause"), 0.6),
+    ("jerky", ("off_path", "shape", "extra", "pause", *_PACE), 1.0),
+)
 
 
-def diagnose(
-    reference: Reference, variant: Variant, motion: Motion, alignment: Alignment
-) -> tuple[Advice, ...]:
-    preprocessing = reference.preprocessing
-    variant = _for_noise(variant, motion.noise / alignment.placement.scale)
-    alignment, resized = _size_advice(reference, variant, alignment)
-    shifted = not (resized or reference.invariances.rotation) and _shifted_on_the_way(
-        variant, alignment
-    )
-    if shifted or (len(variant.members) == 1 and alignment.errors.max() > variant.tolerance / 2):
-        # For a robot there is no drift to allow for, and the fit would take up some of the fault.
-        path_model, invariances = (
-            variant.path_model,
-            _sizing(reference) if resized else reference.invariances,
+def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing) -> list[Advice]:
+    plain, alignment, tolerance = evidence, evidence.alignment, variant.tolerance
+    gaps = timing.loss_advice(alignment)
+    gaps += _outside(timing.gap_advice(evidence, tolerance, preprocessing.smoothing_window), gaps)
+    off, sizes = path_advice(evidence, preprocessing), []
+    if (off or alignment.course.novelty > 1) and (verdict := _backwards(variant, alignment)):
+        return verdict
+    if (
+        any(each.kind in _PATH or not variant.space.points for each in off)
+        or evidence.worst("size") > 1
+    ):
+        omitted = not (gaps or variant.invariances.size) and timing.omission_advice(
+            alignment, tolerance
         )
-        rigid = replace(path_model, spread=path_model.spread / 20, scatter=path_model.scatter / 3)
-        if shifted:
-            start = np.arange(len(variant) // END_PARTS)[:, None].repeat(2, axis=1)
-            alignment = Alignment.fixed(alignment.frames, rigid, start)
-        exact = refine(alignment, rigid, invariances, 1 if shifted else 3)
-        alignment = exact if shifted or slack_of(variant, exact) < EXACT else alignment
-    gaps = _loss_advice(variant, motion, alignment)
-    gaps += jump_advice(variant, motion, alignment, preprocessing.smoothing_window)
-    cuts = cut_advice(variant, alignment)
-
-    # A tolerance that the user has set is meant.
-    slack = 0.0 if shifted or reference.settings.tolerance else slack_of(variant, alignment)
-    off = path_advice(variant, alignment, preprocessing, slack, timed=False)
-    gaps += [cut for cut in cuts if not any(o.kind == "extra" and o.overlaps(cut) for o in off)]
-    shorter = (off or resized) and not gaps and not reference.invariances.size
-    if shorter and (omitted := omission_advice(variant, alignment)):
-        return (_with_duration(omitted[0], motion, alignment),)
-    if off and not gaps and (timed := on_the_clock(alignment, variant.mean_times)):
-        alignment, off = timed, path_advice(variant, timed, preprocessing, slack, timed=True)
-    off = [each for each in off if not any(each.overlaps(gap) for gap in gaps)]
-
-    pauses = pause_advice(variant, motion, alignment)
-    excused = ~alignment.seen
-    for each in (*gaps, *(each for each in off if each.severity > 1.5)):
-        first, last = np.searchsorted(alignment.passed, [each.start - 1e-6, each.end + 1e-6])
-        excused[max(first - 3, 0) : last + 3] = True
-    spans = np.reshape([(pause.start, pause.end) for pause in pauses], (-1, 2))
-    paces = pace_advice(variant, alignment, excused, spans, slack)
-    paces = [each for each in paces if each.kind != "pause" or not any(map(each.overlaps, pauses))]
-
-    advice = sorted([*resized, *gaps, *off, *pauses, *paces], key=lambda each: -each.severity)
-    # A flaky tracker must not crowd out all else.
-    surplus = [each for each in advice if each.kind == "tracking_lost"][MAX_ADVICE // 2 :]
-    advice = [each for each in advice if each not in surplus][:MAX_ADVICE]
-    return tuple(_with_duration(each, motion, alignment) for each in advice)
-
-
-def _shifted_on_the_way(variant: Variant, alignment: Alignment) -> bool:
-    """Whether the trial starts and ends exactly as a lone demonstration, but at two offsets.
-
-    A fit would settle between the two, and take the trial for one that is loose everywhere.
-    """
-    count, path = len(variant) // END_PARTS, alignment.frames.path
-    # A late start on a straight stretch has two offsets too, but a shorter path.
-    if len(variant.members) > 1 or len(path) < 0.95 * len(variant):
-        return False
-    ends = np.array([path[rows] - variant.mean[rows] for rows in (np.s_[:count], np.s_[-count:])])
-    offsets = np.median(ends, axis=1, keepdims=True)
-    looseness = np.quantile(np.linalg.norm(ends - offsets, axis=2), 0.8) / variant.tolerance
-    return bool(
-        looseness < EXACT and np.linalg.norm(offsets[1] - offsets[0]) > 2 * variant.tolerance
-    )
+        if omitted:
+            return [_with_duration(omitted[0], alignment)]
+        sized = _sized(variant, alignment)
+        if verdict := _different(evidence, sized):
+            return verdict
+        if not any(each.kind == "skipped" for each in gaps):
+            sizes = _size_advice(variant, evidence, sized)
+        if sizes:
+            evidence, alignment, off = sized, sized.alignment, path_advice(sized, preprocessing)
+        elif not off and not gaps:
+            sizes = _range_advice(evidence)
+    # Swings that are wider than the tolerance are no tremor.
+    wide = [each for each in off if each.kind in _PATH[:-1] and each.amount > 1.5 * tolerance]
+    jerks = _outside(timing.jerk_advice(plain), wide)
+    pauses = timing.pause_advice(evidence)
+    astray = [each for each in off if each.severity > 1.3 and each.kind in _PATH]
+    found = _outside([*off, *jerks], gaps) + pauses
+    found += timing.pace_advice(evidence, gaps + astray, pauses)
+    for cause, effects, share in EXPLAINS:
+        for each in sorted(found, key=lambda each: -each.severity):
+            if each.kind != cause or each not in found:
+                continue
+            found = [
+                other
+                for other in found
+                if not (other is not each and other.kind in effects and each.overlaps(other))
+                or each.severity < share * other.severity
+            ]
+    # A large fault disturbs the alignment, so a slight one beside it may be its doing.
+    least = min(max((each.severity for each in found + sizes), default=1.0), 4.0) ** 0.3
+    found = [each for each in found if each.severity >= least or each.kind not in _PATH]
+    advice, counts = [], dict[str, int]()
+    for each in sorted([*gaps, *sizes, *found], key=lambda each: -each.severity):
+        # A flaky tracker, or all the joints of an arm, must not crowd out all else.
+        counts[each.kind] = counts.get(each.kind, 0) + 1
+        if counts[each.kind] <= MAX_ADVICE // 2:
+            advice.append(_with_duration(each, alignment))
+    return advice[:MAX_ADVICE]
 
 
-def _for_noise(variant: Variant, noise: float) -> Variant:
-    """A sensor that is noisier than that of the demonstrations is not the person's fault."""
-    tolerance = NOISE_MARGIN * noise
-    if tolerance <= variant.tolerance:
-        return variant
-    wider = (tolerance**2 - variant.tolerance**2) / BAND**2 * np.eye(3)
-    return replace(variant, tolerance=tolerance, band=variant.band + wider)
+def _outside(advice: list[Advice], gaps: list[Advice]) -> list[Advice]:
+    return [each for each in advice if not any(map(each.overlaps, gaps))]
 
 
-def _loss_advice(variant: Variant, motion: Motion, alignment: Alignment) -> list[Advice]:
-    advice, times = [], alignment.frames.times
-    for start, end in motion.lost:
-        if end < times[0] - MIN_LOSS or start > times[-1] + MIN_LOSS:
-            continue
-        frames = np.searchsorted(times, [start, end]).clip(0, len(times) - 1)
-        stations = alignment.pairs[np.isin(alignment.pairs[:, 0], frames), 1][[0, -1]]
-        where = span_words(*variant.progress(stations))
-        text = f"{where} tracking was lost for {end - start:.1f} s; that part is not judged"
-        severity = 1.5 + 20 * min((end - start) / variant.duration, 1.0)
-        advice.append(Advice("tracking_lost", start, end, end - start, "s", text, severity))
-    return advice
+def _whole(
+    kind: str, alignment: Alignment, amount: float, text: str, severity: float = VERDICT_SEVERITY
+) -> list[Advice]:
+    start, end = alignment.frames.times[[0, -1]]
+    return [Advice(kind, start, end, amount, "ratio", text, severity)]
 
 
-def _size_advice(
-    reference: Reference, variant: Variant, alignment: Alignment
-) -> tuple[Alignment, list[Advice]]:
-    """If another size explains the trial better, the rest is judged at that size."""
-    least = np.log(LEAST_SIZE_RATIO)
-    ratios = extent(alignment.placed) / variant.size, len(alignment.frames) / len(variant)
-    near = np.abs(np.log(ratios)).max() < least / 2
-    if reference.invariances.size or near or alignment.tracked.mean() < 0.5:
-        return alignment, []
-    # A part of a straight motion looks like a small one, but does not come to rest.
-    on_path = alignment.errors[~alignment.cut_off].max(initial=0) < variant.tolerance
-    if any(alignment.frames.cut) and ratios[1] < 1 and on_path:
-        return alignment, []
-    sized = align(alignment.frames, variant.path_model, _sizing(reference), alignment.pairs)
-    scale, scatter = sized.placement.scale, variant.path_model.scatter
-    error = abs(np.log(scale))
-    if error < least or sized.misfit(scatter) > alignment.misfit(scatter):
-        return alignment, []
-    least += 0.06 * slack_of(variant, sized)
-    severity = error / max(least, MAX_SIZE_SPREADS * (variant.size_spread + 0.04))
+def _backwards(variant: Variant, alignment: Alignment) -> list[Advice]:
+    path = alignment.frames.path[alignment.frames.tracked]
+    known = alignment.motion.known
+    if len(path) > 2 and is_backwards(path, variant.aligned, variant.invariances, known):
+        return _whole("backwards", alignment, 1.0, "You did the motion backwards")
+    return []
+
+
+def _sized(variant: Variant, alignment: Alignment) -> Evidence:
+    """The trial at the size and place that fit best."""
+    if variant.space.points:
+        free = replace(variant.invariances, position=True, size=True, apart=True)
+        alignment = align(alignment.motion, alignment.frames, alignment.course, free)
+    return variant.evidence(alignment)
+
+
+def _different(plain: Evidence, sized: Evidence) -> list[Advice]:
+    """If it is far off at its own size and at the best one, and much of it is out of the band."""
+    course, space = plain.alignment.course, plain.alignment.course.space
+    ways = ((each.alignment.path - course.path)[:, space.lead] for each in (plain, sized))
+    apart = min(float(np.sqrt((norms(each) ** 2).mean())) for each in ways) / course.size
+    outside = plain.severities["place"] > 1
+    astray = outside[:, : space.leading].any(axis=1).mean() > 0.4
+    turned = outside[:, len(space.points) :][:, : len(space.turning)].any(axis=1).mean() > 0.4
+    if (astray and apart > UNLIKE) or (
+        turned and apart > max(UNLIKE_IF_TURNED, 2 * course.drift / course.size)
+    ):
+        return _whole("different_task", plain.alignment, apart, "This is not the demonstrated task")
+    return []
+
+
+def _size_advice(variant: Variant, plain: Evidence, sized: Evidence) -> list[Advice]:
+    """If another size explains the trial better; the rest is then judged at that size."""
+    scale = sized.alignment.placement.scale
+    least = LEAST_SCALE_TO_GOAL if variant.aligned.conditions.any() else LEAST_SCALE
+    if variant.invariances.size or abs(np.log(scale)) < np.log(least):
+        return []
+    if sized.alignment.misfit > plain.alignment.misfit or plain.alignment.seen.mean() < 0.5:
+        return []
+    severity, leading = plain.worst("size"), variant.space.leading
     # Even a size that the demonstrations allow is the cause, if only it brings the trial in line.
-    if not _worst_excursion(variant, sized):
-        severity = max(severity, _worst_excursion(variant, alignment))
+    before, after = (
+        max(each.severities["place"][:, :leading].max(), each.worst("bend"))
+        for each in (plain, sized)
+    )
+    if after < max(1, 0.6 * before):
+        severity = max(severity, before)
     if severity <= 1:
-        return alignment, []
-    word, (start, end) = "large" if scale > 1 else "small", alignment.frames.times[[0, -1]]
+        return []
+    word = "large" if scale > 1 else "small"
     text = f"The motion was {abs(scale - 1):.0%} too {word}"
-    return sized, [Advice(f"too_{word}", start, end, scale, "ratio", text, 1.5 * severity)]
+    return _whole(f"too_{word}", plain.alignment, scale, text, 1.5 * severity)
 
 
-def _sizing(reference: Reference) -> Invariances:
-    return replace(reference.invariances, position=True, size=True, apart=True)
+def _range_advice(evidence: Evidence) -> list[Advice]:
+    """One point moves too much or too little, though it stays in the band."""
+    severities, points = evidence.severities["size"][0, 0], evidence.alignment.course.space.points
+    part = int(np.abs(severities).argmax())
+    ratio = float(np.exp(severities * evidence.reaches["size"][0, 0])[part])
+    name, word = points[part] if len(points) > 1 else "", "large" if ratio > 1 else "small"
+    text = f"The range of {name or 'the motion'} was {abs(ratio - 1):.0%} too {word}"
+    (advice,) = _whole(f"too_{word}", evidence.alignment, ratio, text, abs(severities[part]))
+    return [replace(advice, point=name)] if advice.severity > 1 else []
 
 
-def _worst_excursion(variant: Variant, alignment: Alignment) -> float:
-    found = detours(variant, alignment) + strays(variant, alignment, slack_of(variant, alignment))
-    return max((each.severity for each in found), default=0.0)
-
-
-def _with_duration(advice: Advice, motion: Motion, alignment: Alignment) -> Advice:
+def _with_duration(advice: Advice, alignment: Alignment) -> Advice:
     """A skipped part takes no time, so its span is the moments around it."""
     if advice.kind != "skipped":
         return advice
-    (begin, finish), times = motion.samples.times[[0, -1]], alignment.frames.times
+    (begin, finish), times = alignment.motion.times[[0, -1]], alignment.frames.times
     margin = min(0.05 * float(np.ptp(times)), 0.25)
     start, end = advice.start - margin, advice.end + margin
     return replace(

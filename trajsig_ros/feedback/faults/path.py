@@ -1,10 +1,11 @@
-"""Faults of where the trial went: off path, the wrong shape, an extra part or a skipped one."""
+"""Names for the stretches in which the path, an orientation or a channel is too far out."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.feedback.faults.advice import (
     Advice,
     length_words,
@@ -12,83 +13,241 @@ from trajsig_ros.feedback.faults.advice import (
     skipped,
     span_words,
 )
-from trajsig_ros.feedback.faults.excursions import Excursion, detours, length, strays
 from trajsig_ros.feedback.faults.timing import tempo_of
 from trajsig_ros.feedback.model.alignment import Alignment
-from trajsig_ros.feedback.model.variant import Variant
+from trajsig_ros.feedback.model.measures import windows
+from trajsig_ros.feedback.model.motion import length, norms
+from trajsig_ros.feedback.model.variant import Evidence
+from trajsig_ros.trajectory.directions import axis_vector
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.resampling import arc_length
 
+MAX_STRETCHES = 6
 
-def path_advice(
-    variant: Variant, alignment: Alignment, preprocessing: Preprocessing, slack: float, timed: bool
-) -> list[Advice]:
-    """`timed` says that the pairs were made by the clock, so that no part is extra or skipped."""
-    tempo = tempo_of(variant, alignment)
 
-    def named(excursion: Excursion) -> Advice:
-        part = None if timed else _extra_or_skipped(variant, excursion, tempo)
-        return part or _off_path_or_shape(variant, excursion, preprocessing)
+class Stretch(NamedTuple):
+    """From the `first` to the `last` station, and the frames there. `offsets` are those of the
+    worst `part` in these frames. If it is `bent`, they are from the line between their ends."""
 
-    advice = [named(detour) for detour in detours(variant, alignment)]
-    for stray in map(named, strays(variant, alignment, slack)):
-        # A detour's fit takes up some of a wide offset, so the stray has the truer amount.
-        same = [other for other in advice if stray.overlaps(other)]
-        if all(other.kind == stray.kind and 0.8 * other.amount < stray.amount for other in same):
-            severity = max(each.severity for each in (stray, *same))
-            advice = [other for other in advice if other not in same]
-            advice.append(replace(stray, severity=severity))
+    first: int
+    last: int
+    frames: slice
+    part: int
+    offsets: Floats
+    bent: bool
+    severity: float
+
+
+def path_advice(evidence: Evidence, preprocessing: Preprocessing) -> list[Advice]:
+    alignment, space, advice = evidence.alignment, evidence.alignment.course.space, []
+    for each in _stretches(evidence, slice(space.leading), leading=True):
+        named, missed = _extra_or_skipped(alignment, each), _goal(evidence, each, preprocessing)
+        if missed and not (named and (named.kind == "skipped" or named.amount > 5 * missed.amount)):
+            advice.append(missed)
+        elif named:
+            advice.append(named)
+        elif space.points:
+            advice.append(_of_point(evidence, each, preprocessing))
+        else:
+            advice.append(_of_channel(alignment, each))
+    for part in np.flatnonzero(_outside(evidence)[space.leading :]) + space.leading:
+        for each in _stretches(evidence, slice(part, part + 1), leading=False):
+            if space.parts[part][0] == "channel":
+                advice.append(_of_channel(alignment, each))
+            else:
+                advice.append(_of_orientation(alignment, each, preprocessing))
     return advice
 
 
-def _extra_or_skipped(variant: Variant, excursion: Excursion, tempo: float) -> Advice | None:
-    """These change how far there is to go and how long it takes; other excursions keep time."""
-    step, tick = excursion.alignment.step, variant.duration / len(variant)
-    start, end = excursion.alignment.frames.times[excursion.frames]
-    travel, due = length(excursion.path), length(excursion.due_path)
-    longer = (travel + step) / (due + step)
-    slower = ((end - start) / tempo + tick) / (
-        np.ptp(variant.mean_times[excursion.stations]) + tick
+def _outside(evidence: Evidence) -> Bools:
+    worst, bends = evidence.severities["place"].max(axis=0), evidence.severities["bend"]
+    worst[: bends.shape[2]] = np.maximum(worst[: bends.shape[2]], bends.max(axis=(0, 1)))
+    return np.asarray(worst > 1)
+
+
+def _stretches(evidence: Evidence, parts: slice, leading: bool) -> Iterator[Stretch]:
+    """The worst first: where the trial leaves the band, or bends away from the course in it."""
+    alignment = evidence.alignment
+    places = evidence.severities["place"][:, parts].max(axis=1)
+    bends = evidence.severities["bend"][..., parts].max(axis=2, initial=0.0)
+    if leading:
+        bends = np.maximum(bends, evidence.severities["surplus"][..., 0])
+    starts, ends = windows(len(places))
+    for _ in range(MAX_STRETCHES):
+        width, centre = np.unravel_index(bends.argmax(), bends.shape)
+        bend, place = bends[width, centre], places.max()
+        if max(bend, place) <= 1:
+            return
+        if bent := bool(bend > 1 and bend > 0.6 * place):
+            low, high = _run(
+                bends[width] > 0.6 * bend, int(centre), int(centre - starts[width, centre])
+            )
+            first, last = starts[width, low], ends[width, high]
+        else:
+            first, last = _run(places > min(0.3 * place, 1), int(places.argmax()), 4)
+        # An offset that a bend leads to, and that lasts, is told as a whole.
+        lasting = _run(places > 1, first + int(places[first : last + 1].argmax()), 4)
+        if bent and lasting[1] - lasting[0] > 0 and places[[first, last]].max() > 0.7 * place > 0.7:
+            (first, last), bent = lasting, False
+        severity = max(bends[:, first : last + 1].max(), places[first : last + 1].max())
+        yield _trimmed(alignment, parts, int(first), int(last), bent, float(severity))
+        bends[(ends >= first) & (starts <= last)] = 0
+        places[first : last + 1] = 0
+
+
+def _run(marked: Bools, around: int, gap: int) -> tuple[int, int]:
+    """The ends of the marked stations around one, across gaps of up to so many."""
+    rows = np.union1d(np.flatnonzero(marked), [around])
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) > gap) + 1)
+    return next((int(run[0]), int(run[-1])) for run in runs if run[-1] >= around)
+
+
+def _trimmed(
+    alignment: Alignment, parts: slice, first: int, last: int, bent: bool, severity: float
+) -> Stretch:
+    paired = alignment.pairs[
+        np.searchsorted(alignment.pairs[:, 1], [first, last + 1]) - np.arange(2), 0
+    ]
+    begin, end = int(paired[0]), int(paired[1]) + 1
+    offsets = alignment.frame_offsets[begin:end, parts]
+    if end - begin < 3 or (last == len(alignment.course) - 1 and not bent):
+        offsets = np.concatenate([offsets[:-1], alignment.offsets[last, parts][None]])
+    if bent:
+        offsets = offsets - np.linspace(offsets[0], offsets[-1], len(offsets))
+    part = int((offsets**2).sum(axis=(0, 2)).argmax())
+    distances = norms(offsets[:, part])
+    far = np.flatnonzero(distances >= 0.15 * distances.max())
+    low, high = max(far[0] - 1, 0), min(far[-1] + 2, len(offsets))
+    if bent and distances.max() > 2 * alignment.course.step:
+        offsets, begin, end = offsets[low:high], begin + low, begin + high
+        first, last = alignment.stations[[begin, end - 1]].round().astype(int)
+    part_offsets = offsets[:, part].copy()
+    return Stretch(
+        first, last, slice(begin, end), part + (parts.start or 0), part_offsets, bent, severity
     )
-    shares = variant.progress(excursion.stations)
-    if longer < 0.6 or (longer < 1.15 and slower < 0.5):
-        return skipped(start, end, shares, due, excursion.severity)
-    loops = _longest_loop(excursion.path) > _longest_loop(excursion.due_path) + step
-    if longer > 1 and ((loops and slower > 1.35) or (longer > 2 and slower > 2.7)):
-        text = f"{span_words(*shares)} you made an extra movement of {length_words(travel - due)}"
-        return Advice("extra", start, end, travel - due, "m", text, excursion.severity)
+
+
+def _span(alignment: Alignment, stretch: Stretch) -> tuple[float, float, str]:
+    start, end = alignment.frames.times[stretch.frames][[0, -1]]
+    shares = alignment.course.progress(np.array([stretch.first, stretch.last]))
+    return start, end, span_words(*shares)
+
+
+def _extra_or_skipped(alignment: Alignment, stretch: Stretch) -> Advice | None:
+    """These change how far there is to go and how long it takes; other faults keep time."""
+    course, (start, end, where) = alignment.course, _span(alignment, stretch)
+    stations, lead = np.array([stretch.first, stretch.last]), course.space.lead
+    path = alignment.placed[stretch.frames, lead].copy()
+    due_path = course.path[stretch.first : stretch.last + 1, lead].copy()
+    travel, due, step, tick = (
+        length(path),
+        length(due_path),
+        course.step,
+        course.duration / len(course),
+    )
+    longer = (travel + step) / (due + step)
+    taken = (end - start) / tempo_of(alignment)
+    slower = (taken + tick) / (np.ptp(course.times[stations]) + tick)
+    if due > 6 * step and (longer < 0.6 or (longer < 1.15 and slower < 0.5)):
+        # To turn round before the farthest place is a short range, which leaves nothing out.
+        ends = course.path[np.clip(stations + np.array([-3, 3]), 0, len(course) - 1), lead]
+        inside = stretch.first > 2 and stretch.last < len(course) - 3
+        if inside and norms(ends[1] - ends[0]) < 0.25 * due:
+            return None
+        return skipped(start, end, course.progress(stations), due, stretch.severity)
+    loop = _longest_loop(path) - _longest_loop(due_path)
+    if longer > 1 and ((loop > step and slower > 1.35) or (longer > 2 and slower > 2.7)):
+        much = f" of {length_words(travel - due)}" if course.space.points else ""
+        text = f"{where} you made an extra movement{much}"
+        return Advice("extra", start, end, travel - due, "m", text, stretch.severity)
     return None
 
 
-def _off_path_or_shape(
-    variant: Variant, excursion: Excursion, preprocessing: Preprocessing
-) -> Advice:
-    """Off path if the point that is furthest off stays to one side, else the wrong shape."""
-    alignment, names = excursion.alignment, preprocessing.points
-    start, end = alignment.frames.times[excursion.frames]
-    where = span_words(*variant.progress(excursion.stations))
-    offsets = excursion.offsets.reshape(-1, len(names), 3) * alignment.placement.scale
-    point = int((offsets**2).sum(axis=(0, 2)).argmax())
-    name = names[point] if len(names) > 1 else ""
-    offsets = np.ascontiguousarray(offsets[:, point])
-    distances = np.linalg.norm(offsets, axis=1)
+def _goal(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing) -> Advice | None:
+    """The goal is missed if the offset grows towards the end, and has not long been that large."""
+    alignment, points = evidence.alignment, evidence.alignment.course.space.points
+    severities = evidence.severities["place"][:, : len(points)]
+    if stretch.last < len(severities) - 1 or severities[-1].max(initial=0.0) <= 1:
+        return None
+    part = int(severities[-1].argmax())
+    misses = norms(alignment.offsets[:, part])
+    held = (misses > 0.8 * misses[-1]) & (severities[:, part] > 1)
+    if misses[-1] < 0.5 * misses[stretch.first :].max() or held.mean() > 0.35:
+        return None
+    placement, name = alignment.placement, points[part] if len(points) > 1 else ""
+    miss = placement.rotation @ alignment.offsets[-1, part] * placement.scale
+    text = f"{name or 'You'} missed the goal, ending {offset_words(miss, preprocessing)}"
+    start, end, _ = _span(alignment, stretch)
+    # The last stretch takes long for its length, and all of it leads to the miss.
+    start = min(start, alignment.passed[-len(misses) // 10])
+    return Advice("goal_missed", start, end, float(norms(miss)), "m", text, stretch.severity, name)
+
+
+def _of_point(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing) -> Advice:
+    """It is off the path if it stays to one side, and has the wrong shape if it swings."""
+    alignment = evidence.alignment
+    names, placement = alignment.course.space.points, alignment.placement
+    (start, end, where), severity = _span(alignment, stretch), stretch.severity
+    name = names[stretch.part] if len(names) > 1 else ""
+    offsets = stretch.offsets * placement.scale @ placement.rotation.T
+    distances = norms(offsets)
     peak = distances.max()
     # 1 if all offsets point one way, 0 if they swing evenly about the path.
-    one_sided = np.linalg.norm(distances @ offsets) / (distances @ distances)
+    one_sided = norms(distances @ offsets) / (distances @ distances + 1e-30)
     if one_sided < 0.45 or (one_sided < 0.85 and length(offsets) > 4.5 * peak):
         whose = f"the path of {name}" if name else "your path"
         text = f"{where} {whose} had the wrong shape, by up to {length_words(peak)}"
-        return Advice("shape", start, end, peak, "m", text, excursion.severity, name)
-    offset = alignment.placement.rotation @ offsets[distances >= 0.9 * peak].mean(axis=0)
-    who = f"{name} was" if name else "you were"
-    text = f"{where} {who} {offset_words(offset, preprocessing.up)}"
-    amount = float(np.linalg.norm(offset))
-    return Advice("off_path", start, end, amount, "m", text, excursion.severity, name)
+        return Advice("shape", start, end, peak, "m", text, severity, name)
+    offset = offsets[distances >= 0.9 * peak].mean(axis=0)
+    text = f"{where} {f'{name} was' if name else 'you were'} {offset_words(offset, preprocessing)}"
+    return Advice("off_path", start, end, float(norms(offset)), "m", text, severity, name)
+
+
+def _of_orientation(alignment: Alignment, stretch: Stretch, preprocessing: Preprocessing) -> Advice:
+    course, (start, end, where) = alignment.course, _span(alignment, stretch)
+    turns = alignment.offsets[stretch.first : stretch.last + 1, stretch.part]
+    worst = stretch.first + int(norms(turns).argmax())
+    turn = alignment.offsets[worst, stretch.part]
+    due = course.space.offsets(course.path[worst][None], course.path[:1])[0, stretch.part]
+    angle, axis = float(norms(turn)), alignment.placement.rotation @ turn
+    level = preprocessing.up_is_known and abs(axis @ axis_vector(preprocessing.up)) < 0.7 * angle
+    name = course.space.parts[stretch.part][1] if len(course.space.points) > 1 else ""
+    verb, degrees = f"{'tilt' if level else 'turn'} {name}".strip(), f"{np.degrees(angle):.0f}°"
+    if norms(due) > 0.5 * angle and abs(turn @ due) > 0.8 * angle * norms(due):
+        text = f"{where}, {verb} {degrees} {'less' if turn @ due > 0 else 'further'}"
+    else:
+        main = int(np.abs(axis).argmax())
+        text = f"{where}, {verb} {degrees} about {'+-'[int(axis[main] > 0)]}{'xyz'[main]}"
+    return Advice("orientation", start, end, angle, "rad", text, stretch.severity, name)
+
+
+def _of_channel(alignment: Alignment, stretch: Stretch) -> Advice:
+    """It is early or late if the course makes the same change at another time."""
+    course, (start, end, where) = alignment.course, _span(alignment, stretch)
+    name = course.space.parts[stretch.part][1]
+    column = course.space.channels.index(name)
+    got, due = (course.space.values(path)[:, column] for path in (alignment.path, course.path))
+    worst = stretch.first + int(np.abs(got - due)[stretch.first : stretch.last + 1].argmax())
+    gap, level = got[worst] - due[worst], (got[worst] + due[worst]) / 2
+    stations, who = np.nonzero(np.diff(np.column_stack([got, due]) > level, axis=0))
+    after = int(np.searchsorted(stations, worst))
+    if 0 < after < len(who) and who[after - 1] != who[after] and abs(gap) > 0.4 * np.ptp(due):
+        around = stations[after - 1 : after + 1]
+        start, end = (alignment.passed[around] + alignment.passed[around + 1]) / 2
+        early = who[after] == 1
+        text = (
+            f"{name} {'rose' if (gap > 0) == early else 'fell'} {end - start:.1f} s "
+            f"{'early' if early else 'late'}"
+        )
+        return Advice(
+            "channel", start, end, end - start, "s", f"The {text}", stretch.severity, name
+        )
+    text = f"{where} {name} was {got[worst]:.3g} where {due[worst]:.3g} is expected"
+    return Advice("channel", start, end, abs(gap), "", text, stretch.severity, name)
 
 
 def _longest_loop(path: Floats) -> float:
     """About the length of the longest part of a path that comes back to where it began."""
     rows = slice(None, None, len(path) // 200 + 1)
     travel, places = arc_length(path)[rows], path[rows]
-    gaps = np.linalg.norm(places[:, None] - places, axis=2)
-    return float((travel[:, None] - travel - 8 * gaps).max())
+    return float((travel[:, None] - travel - 8 * norms(places[:, None] - places)).max())

@@ -1,96 +1,189 @@
-"""Faults of when the trial got there: pauses, and parts that it jumped over or never reached."""
+"""Names for faults of when the trial got there: its pace, its halts, and parts left out."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
-from trajsig_ros.feedback.faults.advice import Advice, paused, skipped
+from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.feedback.faults.advice import Advice, length_words, skipped, span_words
 from trajsig_ros.feedback.model.alignment import Alignment
-from trajsig_ros.feedback.model.motion import Motion, side_by_side
-from trajsig_ros.feedback.model.variant import Variant
-from trajsig_ros.trajectory.resampling import interpolate
+from trajsig_ros.feedback.model.measures import paces_of, slowness_of, windows
+from trajsig_ros.feedback.model.motion import MIN_LOSS, middle, norms
+from trajsig_ros.feedback.model.variant import Evidence
+from trajsig_ros.trajectory.resampling import arc_length, resample
 
-# A pause outlasts the longest halt of a demonstration within so many stations, times a factor,
-# by this long (s). For a short motion it is less.
-PAUSE_STATIONS = 8
-PAUSE_FACTOR = 1.5
-PAUSE_SECONDS = 0.4
+# A stretch passed this many times as fast was skipped.
+SKIP_RATIO = 3.8
 
 
-def tempo_of(variant: Variant, alignment: Alignment, stations: slice = slice(None)) -> float:
-    """How many times as long as the reference the trial takes over most of these stations."""
-    taken, due = alignment.passed[stations], variant.mean_times[stations]
-    return float(np.median((taken[3:] - taken[:-3] + 1e-9) / (due[3:] - due[:-3] + 1e-9)))
+def tempo_of(alignment: Alignment, stations: slice = slice(None)) -> float:
+    """How many times as long as the course the trial takes over most of these stations."""
+    taken, due = alignment.passed[stations], alignment.course.times[stations]
+    return float(middle((taken[3:] - taken[:-3] + 1e-9) / (due[3:] - due[:-3] + 1e-9))) + 1e-9
 
 
-def stops_of(motion: Motion, alignment: Alignment) -> tuple[Floats, Floats]:
-    """The halts within a motion: their spans, and rows of station and seconds."""
-    times = alignment.frames.times
-    spans = motion.stops(times[0], times[-1])
-    stations = np.interp(spans.mean(axis=1), times, alignment.stations)
-    return spans, np.column_stack([stations, np.diff(spans)[:, 0]])
-
-
-def pause_advice(variant: Variant, motion: Motion, alignment: Alignment) -> list[Advice]:
-    advice = []
-    least = np.clip(0.1 * variant.duration, 0.25, PAUSE_SECONDS)
-    crossing = np.diff(variant.mean_times) * min(2 * motion.still_radius / alignment.step, 3)
-    for (start, end), (station, seconds) in zip(*stops_of(motion, alignment), strict=True):
-        # Easing in and out is no pause.
-        if not 2 <= (at := round(station)) < len(variant) - 3:
-            continue
-        near = np.abs(variant.stops[:, 0] - station) <= PAUSE_STATIONS
-        usual = variant.stops[near, 1].max(initial=crossing[at - 2 : at + 3].max())
-        # Where all is slow, so are the halts.
-        usual *= max(tempo_of(variant, alignment, slice(max(at - 10, 0), at + 11)), 1.0)
-        limit = least + PAUSE_FACTOR * usual
-        if seconds > limit:
-            share = float(variant.progress(station))
-            advice.append(paused(start, end, share, seconds, 1.5 * seconds / limit))
+def loss_advice(alignment: Alignment) -> list[Advice]:
+    advice, times, course = [], alignment.frames.times, alignment.course
+    for start, end in alignment.motion.lost:
+        if end > times[0] - MIN_LOSS and start < times[-1] + MIN_LOSS:
+            where = span_words(*course.progress(_stations_at(alignment, start, end)))
+            text = f"{where} tracking was lost for {end - start:.1f} s; that part is not judged"
+            severity = 1.5 + 20 * min((end - start) / course.duration, 1.0)
+            advice.append(Advice("tracking_lost", start, end, end - start, "s", text, severity))
     return advice
 
 
-def jump_advice(
-    variant: Variant, motion: Motion, alignment: Alignment, smoothing: float
-) -> list[Advice]:
-    """Jumps ahead along the path, which leave a part out even where the path is straight."""
-    advice = []
-    if len(motion.jumps) == 0:
-        return []
+def gap_advice(evidence: Evidence, tolerance: float, smoothing: float) -> list[Advice]:
+    """Jumps ahead, and a recording that starts or ends in full motion."""
+    alignment, advice = evidence.alignment, []
+    motion, course = alignment.motion, alignment.course
     spans = motion.jumps + np.array([-smoothing, smoothing]) / 2
-    times, values = motion.samples.times, side_by_side(motion.samples.positions)
-    leaps = interpolate(times, values, spans[:, 1].copy()) - interpolate(
-        times, values, spans[:, 0].copy()
-    )
-    for number, span in enumerate(spans):
-        leap = np.linalg.norm(leaps[number])
-        # A jump and a jump back are an offset.
-        if (
-            np.linalg.norm(leaps[max(number - 1, 0) : number + 2] + leaps[number], axis=1).min()
-            < leap / 2
-        ):
-            continue
+    leaps = np.diff(motion.rough, axis=0)[np.searchsorted(motion.times, motion.jumps[:, 0])]
+    for number, (span, leap) in enumerate(zip(spans, leaps, strict=True)):
         stations = np.interp(span, alignment.frames.times, alignment.stations)
-        shares, travel = variant.progress(stations), np.ptp(stations) * alignment.step
-        saves_time = np.ptp(shares) * variant.duration > 1.5 * np.ptp(span)
-        if saves_time and travel > max(
-            0.7 * leap / alignment.placement.scale, 2 * variant.tolerance
-        ):
-            advice.append(skipped(span[0], span[1], shares, travel, travel / variant.tolerance))
+        shares = course.progress(stations)
+        travel = np.ptp(np.interp(stations, np.arange(len(course)), course.travel))
+        # A jump and a jump back are an offset.
+        back = norms(leaps[max(number - 1, 0) : number + 2] + leap).min() < norms(leap) / 2
+        ahead = travel > max(0.5 * float(norms(leap)) / alignment.placement.scale, 2 * tolerance)
+        if ahead and not back and np.ptp(shares) * course.duration > 1.5 * np.ptp(span):
+            advice.append(skipped(span[0], span[1], shares, travel, travel / tolerance))
+    for end in np.flatnonzero(alignment.cut & (evidence.severities["ends"][0, 0] > 1)):
+        time = alignment.frames.times[-end]
+        ends = _stations_at(alignment, time, time)
+        travel = np.ptp(course.travel[ends])
+        each = skipped(time, time, course.progress(ends), travel, 1.5 + np.sqrt(travel / tolerance))
+        if travel > 2 * tolerance:
+            advice.append(each)
+        elif course.novelty > 1 or (course.drift > tolerance / 2 and not course.closed):
+            # Where starts and goals differ, how much is missing cannot be told.
+            advice.append(replace(each, text=f"You {('began', 'broke off')[end]} in full motion"))
     return advice
 
 
-def cut_advice(variant: Variant, alignment: Alignment) -> list[Advice]:
-    """A recording that starts or ends in full motion, where the demonstrations are at rest."""
-    advice = []
-    frames, stations = alignment.pairs.T
-    for end, cut in zip((0, frames[-1]), alignment.frames.cut, strict=True):
-        missed, time = stations[frames == end][[0, -1]], alignment.frames.times[end]
-        travel = np.ptp(missed) * alignment.step
-        if cut and travel > 2 * variant.tolerance:
-            severity = 1 + np.sqrt(travel / variant.tolerance)
-            advice.append(skipped(time, time, variant.progress(missed), travel, severity))
-        elif cut and end and len(variant.members) > 2:
-            # The band may hide how much is missing. A late start may be the recorder's doing.
-            text = "You broke off in full motion"
-            advice.append(Advice("skipped", time, time, travel, "m", text, 1.5))
+def omission_advice(alignment: Alignment, tolerance: float) -> list[Advice]:
+    """A part left out with the rest carried on from where one was, which warping takes for a wrong
+    path or size: the course's start and end, moved together, explain the trial far better."""
+    course, frames, lead = alignment.course, alignment.frames, alignment.course.space.lead
+    turned = replace(alignment.placement, scale=1.0)(frames.path, course.space)[:, lead].copy()
+    travel, step = arc_length(turned), course.travel[-1] / (len(course) - 1)
+    count, pace = round(travel[-1] / (step + 1e-12)) + 1, 0.3 * course.travel[-1] / course.duration
+    if not 18 <= count <= len(course) - 6:
+        return []
+    trial = np.column_stack([turned, pace * frames.times])
+    mean = np.column_stack([course.path[:, lead], pace * course.times])
+    mean, whole = resample(course.travel, mean, len(course)), resample(travel, trial, len(course))
+    cuts = [_best_cut(resample(travel, trial, n), mean) for n in range(count - 2, count + 3)]
+    error, at, missing = min(cuts)
+    shares = mean[[at, at + missing], -1] / mean[-1, -1]
+    whole, mean = whole - whole.mean(axis=0), mean - mean.mean(axis=0)
+    scales = np.full(
+        mean.shape[1], np.vdot(whole[:, :-1], mean[:, :-1]) / (mean[:, :-1] ** 2).sum()
+    )
+    scales[-1] = np.ptp(frames.times) / course.duration
+    # The time between places near the ends, which easing in and out does not blur.
+    inner = np.array([1, -1]) * course.travel[-1] / 20
+    taken = np.ptp(np.interp(np.array([0, travel[-1]]) + inner, travel, frames.times))
+    due = np.ptp(np.interp(course.travel[[0, -1]] + inner, course.travel, course.times))
+    saved = 1 - taken / (due + 1e-9)
+    fits = error < min(2 * tolerance**2, 0.4 * (whole - mean * scales).var(axis=0).sum())
+    if not (fits and 6 <= at < count - 6 and saved > np.ptp(shares) / 3):
+        return []
+    time, metres = np.interp(at * step, travel, frames.times), missing * step
+    return [skipped(time, time, shares, metres, 1 + np.sqrt(metres / tolerance))]
+
+
+def jerk_advice(evidence: Evidence) -> list[Advice]:
+    """Stop and go, and then tremor."""
+    alignment, advice = evidence.alignment, []
+    course, stops, (metres, start, end) = (
+        alignment.course,
+        alignment.motion.stops,
+        alignment.motion.tremor,
+    )
+    if (severity := evidence.worst("stops")) > 1:
+        text = f"The motion was jerky: you all but stopped {len(stops)} times"
+        span = alignment.frames.times[[0, -1]] if len(stops) > 5 else stops[[0, -1]]
+        advice.append(Advice("jerky", span[0], span[1], len(stops), "stops", text, 1.5 * severity))
+    if (severity := evidence.worst("tremor")) > 1:
+        where = span_words(*course.progress(_stations_at(alignment, start, end)))
+        much = f" by about {length_words(1.5 * metres)}" if course.space.points else ""
+        text = f"{where} you trembled{much}"
+        advice.append(Advice("jerky", start, end, 1.5 * metres, "m", text, severity))
     return advice
+
+
+def pause_advice(evidence: Evidence) -> list[Advice]:
+    alignment, course, advice = evidence.alignment, evidence.alignment.course, []
+    for start, end in alignment.motion.halts:
+        first, last = _stations_at(alignment, start, end)
+        at = (first + last) // 2
+        if evidence.severities["halt"][0, at, 0] > 1:
+            # Where all is slow, so are the halts.
+            tempo = max(tempo_of(alignment, slice(max(first - 10, 0), last + 11)), 1.0)
+            usual = max(course.halts[at], np.diff(course.times)[max(at - 2, 0) : at + 3].max() / 2)
+            if (severity := (end - start - tempo * usual) / evidence.reaches["halt"][0, at, 0]) > 1:
+                where = span_words(*course.progress(np.array([at, at])))
+                text = f"{where} you paused for {end - start:.1f} s"
+                advice.append(Advice("pause", start, end, end - start, "s", text, 1.5 * severity))
+    return advice
+
+
+def pace_advice(evidence: Evidence, faults: list[Advice], pauses: list[Advice]) -> list[Advice]:
+    """The worst stretch, or the whole; judged outside these `faults` and without the `pauses`."""
+    alignment, course = evidence.alignment, evidence.alignment.course
+    if not (faults or pauses or max(evidence.worst("pace"), evidence.worst("tempo")) > 1):
+        return []
+    judged = alignment.seen.copy()
+    for each in faults:
+        first, last = _stations_at(alignment, each.start, each.end)
+        judged[max(first - 3, 0) : last + 4] = False
+    spans = np.reshape([(each.start, each.end) for each in pauses], (-1, 2))
+    slowness, weights, tempo = slowness_of(alignment, judged, spans)
+    paces = paces_of(slowness, weights, tempo)
+    local, whole = (np.abs(paces[name] / evidence.reaches[name]) for name in ("pace", "tempo"))
+    if (severity := max(local.max(), whole.item())) <= 1:
+        return []
+    first, last, ratio = 0, len(course) - 1, np.exp(tempo)
+    if severity > 1.2 * whole.item() or whole.item() <= 1:
+        # The stretch around the worst window in which the pace is at least half as far off.
+        width, at, _ = np.unravel_index(local.argmax(), local.shape)
+        first, last = (each[width, at] for each in windows(len(course)))
+        level = np.sign(paces["pace"][width, at, 0]) * abs(middle(slowness[first:last]))
+        gains = np.cumsum([0, *((slowness - level / 2) * np.sign(level) * weights)])
+        low, high = int(at - gains[at::-1].argmin()), int(at + gains[at:].argmax())
+        first, last = (low, high) if high - low > 3 else (first, last)
+        ratio = np.exp(np.average(slowness[first:last], weights=weights[first:last] + 1e-9))
+        timed = tempo_of(alignment, slice(first, last + 1))
+        ratio = timed if np.log(timed) * np.log(ratio) > 0 else ratio
+    shares, (start, end) = course.progress(np.array([first, last])), alignment.passed[[first, last]]
+    if ratio * SKIP_RATIO < min(tempo_of(alignment), 1) and np.ptp(shares) < 0.6:
+        return [skipped(start, end, shares, np.ptp(course.travel[[first, last]]), severity)]
+    if ratio < 1:
+        text = f"{span_words(*shares)} you were too fast, at {1 / ratio:.1f} times the speed"
+        return [Advice("too_fast", start, end, 1 / ratio, "ratio", text, severity)]
+    text = f"{span_words(*shares)} you were too slow, taking {ratio:.1f} times as long"
+    return [Advice("too_slow", start, end, ratio, "ratio", text, severity)]
+
+
+def _stations_at(alignment: Alignment, start: float, end: float) -> Ints:
+    """The first and the last station that are paired with the frames of a span."""
+    (frame, station), times = alignment.pairs.T, alignment.frames.times
+    first, last = np.minimum(np.searchsorted(times, [start, end]), len(times) - 1)
+    return np.asarray(station[np.searchsorted(frame, [first, last + 1]) - np.array([0, 1])])
+
+
+def _best_cut(trial: Floats, mean: Floats) -> tuple[float, int, int]:
+    """The least mean squared error with one piece cut out of `mean`, its start and its length."""
+    missing = len(mean) - len(trial)
+    totals = _running_scatter(trial - mean[:-missing])
+    totals += _running_scatter((trial - mean[missing:])[::-1])[::-1]
+    # A cut at either end displaces nothing, so it wins unless one inside is clearly better.
+    totals[[0, -1]] *= 0.7
+    return float(totals.min()) / len(trial), int(totals.argmin()), missing
+
+
+def _running_scatter(offsets: Floats) -> Floats:
+    """The sum of squares about their own mean, of the first 1, 2, ... rows."""
+    offsets, counts = offsets - offsets[0], np.arange(1, len(offsets) + 1)
+    return np.asarray((norms(offsets) ** 2).cumsum() - norms(offsets.cumsum(axis=0)) ** 2 / counts)

@@ -14,6 +14,8 @@ from trajsig_ros.feedback.model.alignment import (
     fit_placement,
     heading,
 )
+from trajsig_ros.feedback.model.course import Course
+from trajsig_ros.feedback.model.motion import norms
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
 
@@ -24,16 +26,20 @@ SCALES = np.geomspace(0.4, 2.5, 13)
 # In steps of distance: the cost of passing no station or two in a frame, and of leaping ahead.
 UNEVEN_COST = 1.0
 LEAP_COST = 20.0
+# The speed is averaged over about this long (s).
+SPEED_SPAN = 0.15
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Progress:
     """Where a trial stands at one sample.
 
-    `progress` is the share of the reference that lies behind. `deviation` is that of the point
-    furthest out, where 1 is the edge of the band. `corrections` (points, 3) lead from each point's
-    `positions` to the mean, in the input's axes. `lead` is the seconds ahead of the reference;
-    behind is negative. While tracking is lost, `deviation` and both arrays are NaN.
+    `progress` is the share of the reference's duration that lies behind. `deviation` is that of
+    the point, orientation or channel furthest out, where 1 is the edge of the band. `corrections`
+    (points, 3) lead from each point's `positions` to the mean, in the input's axes. `turns`
+    (points, 3) do so for the orientations, as rotation vectors, and `changes` for the channels.
+    `lead` is the seconds ahead of the reference; behind is negative. `speed` and `due_speed` are
+    the trial's and the reference's, in m/s. What is lost or not judged is NaN.
     """
 
     stamp: float
@@ -42,75 +48,109 @@ class Progress:
     positions: Floats
     corrections: Floats
     lead: float
+    turns: Floats
+    changes: Floats
+    speed: float
+    due_speed: float
 
 
 class Follower:
     """Keeps one column of the DTW matrix: the least cost of having reached each station.
 
     Every frame adds one cost to every entry, so the least entry is where the trial is now.
+    Places are rows of the variant's space, with NaN for what is lost.
     """
 
-    def __init__(
-        self, variant: Variant, invariances: Invariances, start: float, position: Floats
-    ) -> None:
-        self.variant, self._invariances, self._start = variant, invariances, start
-        self._step, self._headings = variant.path_model.step, heading(variant.mean)
+    def __init__(self, variant: Variant, course: Course, start: float, place: Floats) -> None:
+        self.variant, self.course, self.band = variant, course, variant.band(course)
+        self._space, self._start, self._stamp, self.speed = course.space, start, start, 0.0
+        self._mean = course.path[:, self._space.pose].copy()
+        self._headings = heading(self._mean)
         # Where the demonstrations lie far apart, the heading says more than the place.
-        self._unit = max(self._step, 0.6 * float(variant.widths.mean()))
-        self._frames, self._stations = [position], [0]
-        self._last = position
-        self.placement = fit_placement(
-            position[None], variant.mean[:1], np.ones(1), Invariances(True)
-        )
-        self.placement = self.placement if invariances.position else IN_PLACE
+        self._unit = max(course.step, course.drift)
+        self._known = np.isfinite(place)
+        self._last = self._before = np.where(self._known, place, course.path[0])
+        self._frames, self._stations = [self._last], [0]
+        here, there = (each[None, self._space.lead] for each in (self._last, course.path[0]))
+        free = Invariances(variant.invariances.position)
+        self.placement = fit_placement(here, there, np.ones(1), free)
         self._restart()
 
     @property
     def cost(self) -> float:
         return float(self._totals[self.station])
 
-    def step(self, stamp: float, position: Floats) -> Progress:
-        """Take the next smoothed (3 x points) position."""
-        variant, points = self.variant, position.reshape(-1, 3)
-        way = position - self._last
-        distance = float(np.sqrt(way @ way))
-        if not np.isfinite(distance):
-            share = float(variant.mean_times[self.station]) / variant.duration
-            lead = share * variant.duration - (stamp - self._start)
-            return Progress(stamp, share, np.nan, points * np.nan, points * np.nan, lead)
-        stride = self._step * self.placement.scale
+    def distance(self, place: Floats, station: int) -> float:
+        """How far (m) the path is from a station."""
+        way = self.placement(place[None], self._space)[0] - self.course.path[station]
+        return float(norms(way[self._space.lead]))
+
+    def take(self, stamp: float, place: Floats) -> None:
+        """Take the next smoothed place."""
+        space, self._known = self._space, np.isfinite(place)
+        elapsed, self._stamp = stamp - self._stamp, stamp
+        if not self._known[space.lead].all():
+            return
+        before, self._before = self._before, np.where(self._known, place, self._before)
+        moved = float(norms((self._before - before)[space.lead]))
+        self.speed += (moved - self.speed * elapsed) / (SPEED_SPAN + elapsed)
+        way = self._before - self._last
+        distance, stride = float(norms(way[space.pose])), self.course.step * self.placement.scale
         if count := min(int(distance / stride), 32):
             for frame in self._last + np.arange(1, count + 1)[:, None] * (way * stride / distance):
                 self._add(frame)
-            self._last = self._last if count < 32 else position
-        placed, station = self.placement(position), self.station
-        ahead = (placed - variant.mean[station]) @ self._headings[station] / self._step
-        exact = min(max(station + min(max(ahead, -1.0), 1.5), 0.0), len(variant) - 1.001)
-        row, share = int(exact), exact % 1
-        goal = variant.mean[row] + share * (variant.mean[row + 1] - variant.mean[row])
-        due = float(np.interp(share, (0, 1), variant.mean_times[row : row + 2]))
-        deviation = float(variant.deviation(np.array([row]), (placed - goal)[None]).max())
-        corrections = (self.placement.undo(goal) - position).reshape(-1, 3)
-        lead = due - (stamp - self._start)
-        return Progress(stamp, due / variant.duration, deviation, points, corrections, lead)
+            self._last = self._last if count < 32 else self._before
+
+    def progress(self) -> Progress:
+        """At the last place that was taken."""
+        course, space, known, count = self.course, self._space, self._known, len(self._space.points)
+        placed, station = self.placement(self._before[None], space), self.station
+        ahead = (placed[0, space.pose] - self._mean[station]) @ self._headings[station]
+        exact = station + min(max(ahead / course.step, -1.0), 1.5)
+        # The goal's band is not for the way there.
+        row, share = divmod(min(max(exact, 0.0), len(course) - 1.001), 1)
+        rows = slice(int(row), int(row) + 2)
+        goal = np.array([[1 - share, share]]) @ course.path[rows]
+        due = float(np.interp(share, (0, 1), course.times[rows]))
+        offsets = space.offsets(np.where(known, placed, goal), goal)
+        deviation = self.band.deviation(slice(rows.start, rows.start + 1), offsets).max()
+        lost = 0.0 if known[space.lead].all() else np.nan
+        ways = -offsets[0] @ self.placement.rotation.T + lost
+        turns = np.full((count, 3), np.nan)
+        turns[list(space.turning)] = np.where(
+            known[space.axes][::9, None], ways[count : count + len(space.turning)], np.nan
+        )
+        return Progress(
+            self._stamp,
+            due / course.duration,
+            float(deviation + lost),
+            self._before[: 3 * count].reshape(count, 3) + lost,
+            ways[:count] * self.placement.scale,
+            due - (self._stamp - self._start),
+            turns,
+            space.values(np.where(known, goal - placed, np.nan))[0],
+            self.speed + lost,
+            float(course.speeds[rows.start]) * self.placement.scale,
+        )
 
     def _restart(self) -> None:
-        self._totals = np.full(len(self.variant), LEAP_COST)
+        self._totals = np.full(len(self.course), LEAP_COST)
         self._totals[0], self.station = 0.0, 0
 
     def _add(self, frame: Floats) -> None:
         self._extend(self._last, frame)
         self._last = frame
-        if self._invariances.position and len(self._frames) < PLACING_FRAMES:
+        if self.variant.invariances.position and len(self._frames) < PLACING_FRAMES:
             self._frames.append(frame)
             self._stations.append(self.station)
             if len(self._frames) % PLACING_INTERVAL == 0:
                 self._place(np.array(self._frames))
 
     def _extend(self, before: Floats, frame: Floats) -> None:
-        before, frame = self.placement(before), self.placement(frame)
-        offsets = self.variant.mean - frame
-        turns = 2 - 2 * self._headings @ (frame - before) / (np.linalg.norm(frame - before) + 1e-30)
+        pose = self._space.pose
+        before, frame = self.placement(np.array([before, frame]), self._space)[:, pose]
+        offsets = (self._mean - frame) * self._known[pose]
+        turns = 2 - 2 * self._headings @ (frame - before) / (norms(frame - before) + 1e-30)
         squared = np.einsum("sc,sc->s", offsets, offsets) / self._unit**2
         previous = self._totals
         best = np.minimum(previous + UNEVEN_COST, np.minimum.accumulate(previous) + LEAP_COST)
@@ -120,19 +160,19 @@ class Follower:
         self.station = int(self._totals.argmin())
 
     def _place(self, frames: Floats) -> None:
-        mean = self.variant.mean
-        if not self._invariances.rotation:
-            offsets = (frames - mean[self._stations]).reshape(-1, 3)
+        invariances, course = self.variant.invariances, self.course
+        path, mean = (each[:, self._space.lead].copy() for each in (frames, course.path))
+        if not invariances.rotation:
+            offsets = (path - mean[self._stations]).reshape(-1, 3)
             self.placement = Placement(np.median(offsets, axis=0)[None], IN_PLACE.rotation)
             return
         # Distance along the path does not depend on the pose, so it gives the first pairs.
-        travel = arc_length(frames)
-        stations, fits = self._step * np.arange(len(mean)), []
-        for scale in SCALES if self._invariances.size else [1.0]:
-            goal = interpolate(stations, mean, travel / scale)
-            placement = fit_placement(frames, goal, np.ones(len(frames)), self._invariances)
-            error = np.sqrt(((frames - placement.undo(goal)) ** 2).sum(axis=1).mean())
-            fits.append((error + 0.3 * self._step * abs(np.log(scale)), placement))
+        travel, fits = arc_length(path), []
+        for scale in SCALES if invariances.size else [1.0]:
+            goal = interpolate(course.travel, mean, travel / scale)
+            placement = fit_placement(path, goal, np.ones(len(path)), invariances)
+            error = np.sqrt((norms(path - placement.inverse()(goal)) ** 2).mean())
+            fits.append((error + 0.3 * course.step * abs(np.log(scale)), placement))
         self.placement = min(fits, key=lambda fit: fit[0])[1]
         self._restart()
         for before, frame in pairwise(frames):

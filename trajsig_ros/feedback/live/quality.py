@@ -1,7 +1,8 @@
 """The live stage: progress at every sample of a trial, and a comparison after it."""
 
 import math
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.live.follower import Follower, Progress
-from trajsig_ros.feedback.model.motion import MAX_POSITIONS, MAX_SECONDS
-from trajsig_ros.feedback.reference import Reference, check_frame
+from trajsig_ros.feedback.live.repetition import Repetition
+from trajsig_ros.feedback.model.motion import MAX_POSITIONS, MAX_SECONDS, extent, norms
+from trajsig_ros.feedback.reference import END, Reference, check_frame
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.cutting import RestCutter
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -22,17 +24,16 @@ MOVE_WITHOUT_REFERENCE = 0.02
 # The rest before a trial that is kept with it (s).
 LEAD_IN = 0.3
 NEAR_STATIONS = 6
-# A motion is no try at the reference if it is under this share of its size, if its DTW distance is
-# over this share of that size beyond the band, or if it lasts this many times as long, and more.
+# A motion is no try at the reference if it is under this share of its size, or if it lasts this
+# many times as long, and more.
 LEAST_SIZE = 0.3
-MAX_DISTANCE = 0.35
 MAX_DURATION, SPARE_SECONDS = 4.0, 10.0
 
 
 @dataclass(frozen=True)
 class QualitySettings(Settings):
     find_trials: bool = setting(
-        True, "CalibratedClassifier each motion between two rests that is like the reference."
+        True, "Find and judge each motion that is like the reference, without its being marked."
     )
     rest: float = setting(
         1.0, "Rest that ends a trial at the end of the reference (s).", low=0.1, high=60.0
@@ -61,8 +62,8 @@ class _Trial:
     marked: bool = False
     duration: float = 0.0
     since: float = math.nan
-    origin: Floats | None = None
-    followers: list[Follower] = field(default_factory=list)
+    moving: bool = False
+    repetition: Repetition | None = None
 
 
 class Quality:
@@ -86,21 +87,20 @@ class Quality:
         if reference:
             self._radius = min(reference.variants[0].tolerance, reference.variants[0].size / 5)
             self._dwell = max(
-                _longest_dwell(v.times, self._radius / v.path_model.step)
+                _longest_dwell(v.aligned.times, self._radius / v.course.step)
                 for v in reference.variants
             )
             duration = max(variant.duration for variant in reference.variants)
             self._longest = min(MAX_DURATION * duration + SPARE_SECONDS, self._longest)
         self._trial: _Trial | None = None
-        self._last: tuple[Floats, Floats] | None = None
+        self._last: Floats | None = None
         self._restless = False
         self._now = self._judged_until = -math.inf
 
     @property
     def follower(self) -> Follower | None:
         """Of the trial under way, that of the variant which it is nearest to."""
-        followers = self._trial.followers if self._trial else []
-        return min(followers, key=lambda each: each.cost, default=None)
+        return self._trial.repetition.follower if self._trial and self._trial.repetition else None
 
     def begin(self, duration: float = 0.0) -> None:
         """Mark a trial from the next sample on. It ends with `end`, after `duration` seconds if
@@ -119,7 +119,8 @@ class Quality:
         recording, self._judged_until = self.cutter.cut(trial.since), self.cutter.moved
         if trial.marked:
             return [Marked(recording, failure)]
-        return self._judged(trial, recording, self.cutter)
+        assert trial.repetition is not None
+        return self._judged(recording, trial.repetition.origin, trial.repetition.last)
 
     def step(self, sample: Sample) -> list[Result]:
         restarted, samples = self.order.admit(sample.stamp, sample)
@@ -145,7 +146,7 @@ class Quality:
 
     def _restart(self, failure: str = "") -> list[Result]:
         results = []
-        if failure and self._trial and self._trial.origin is None:
+        if failure and self._trial and not self._trial.moving:
             self._trial.since = math.nan
         else:
             results = self.end(failure)
@@ -174,7 +175,7 @@ class Quality:
             else:
                 self._on_motion(cutter)
         trial, room = self._trial, MAX_POSITIONS // (2 * max(len(sample.names), 1))
-        if trial is None or (trial.origin is None and not trial.duration):
+        if trial is None or not (trial.moving or trial.duration):
             recent = sample.stamp - self._dwell - self.settings.rest - LEAD_IN
             cutter.history.forget(recent)
             if trial:
@@ -183,10 +184,20 @@ class Quality:
             results += self.end("it went on for too long") if trial.marked else []
             self._trial, self._restless = None, True
             self.ignored += not trial.marked
-        elif trial.followers:
-            steps = [(each.step(sample.stamp, cutter.position), each) for each in trial.followers]
-            results.append(min(steps, key=lambda step: step[1].cost)[0])
+        elif trial.repetition:
+            results += self._follow(trial, trial.repetition, cutter)
         return results
+
+    def _follow(self, trial: _Trial, repetition: Repetition, cutter: RestCutter) -> list[Result]:
+        assert self.reference is not None
+        repetition.take(self._now, self.reference.space.places(cutter.parts))
+        if trial.marked or (following := repetition.next) is None:
+            return [repetition.follower.progress()]
+        _, end, place = repetition.ended
+        results = self._judged(cutter.cut(trial.since, end), repetition.origin, place)
+        trial.since, trial.repetition = following.start, following
+        cutter.history.forget(trial.since)
+        return [*results, following.follower.progress()]
 
     def _on_motion(self, cutter: RestCutter) -> None:
         wanted = self.reference and self.settings.find_trials and not self._restless
@@ -194,16 +205,18 @@ class Quality:
         if self._trial is None and wanted:
             # A drift soon after a trial must not take that trial's last stroke for its own.
             self._trial = _Trial(since=max(start - LEAD_IN, self._judged_until))
-        if self._trial and self._trial.origin is None:
-            self._trial.origin = cutter.departure
-            if self.reference:
-                invariances, variants = self.reference.invariances, self.reference.variants
-                self._trial.followers = [
-                    Follower(v, invariances, start, cutter.departure) for v in variants
-                ]
+        if self._trial and not self._trial.moving:
+            self._trial.moving = True
+            if reference := self.reference:
+                place, goal = reference.space.places(cutter.mark()), None
+                if reference.settings.goal not in ("", END):
+                    # Without its goal the trial is still followed, and `compare` says what lacks.
+                    with suppress(TrajsigError):
+                        goal = reference.goal_in(cutter.cut(start - LEAD_IN))
+                self._trial.repetition = Repetition(reference, start, place, goal)
 
     def _over(self, trial: _Trial, cutter: RestCutter, now: float) -> bool:
-        if trial.duration or trial.origin is None:
+        if trial.duration or not trial.moving:
             return bool(trial.duration) and now - trial.since > trial.duration
         still = now - cutter.moved
         if still <= min(self.settings.rest, self.settings.longest_pause):
@@ -217,20 +230,20 @@ class Quality:
                 return still > self.settings.rest + self._dwell
         return still > self.settings.longest_pause + self._dwell
 
-    def _judged(self, trial: _Trial, recording: Trajectory, cutter: RestCutter) -> list[Result]:
-        assert self.reference is not None and trial.origin is not None
-        size = self.reference.variants[0].size
+    def _judged(self, recording: Trajectory, origin: Floats, end: Floats) -> list[Result]:
+        assert self.reference is not None
+        size, lead = self.reference.variants[0].size, self.reference.space.lead
         try:
             comparison = compare(self.reference, recording)
         except TrajsigError:
             self.ignored += 1
             return []
-        ends = trial.origin, cutter.anchor
-        apart = max(map(math.dist, ends[::-1], self._last or ()), default=math.inf)
+        ends = np.array([origin[lead], end[lead]])
+        apart = math.inf if self._last is None else norms(ends[::-1] - self._last).max()
         way_back = apart < size / 4 and math.dist(*ends) > size / 2
-        small = np.ptp(comparison.alignment.placed, axis=0).max() < LEAST_SIZE * size / 2
-        far = comparison.distance > MAX_DISTANCE * size + comparison.variant.widths.mean()
-        if way_back or small or far:
+        small = extent(comparison.alignment.placed) < LEAST_SIZE * comparison.alignment.course.size
+        other = any(each.kind in ("backwards", "different_task") for each in comparison.advice)
+        if way_back or small or other:
             self.ignored += 1
             return []
         self._last = ends

@@ -1,8 +1,8 @@
-"""Laying a trial over a reference: where each frame belongs, and what was expected there.
+"""Laying a trial over a course: where each frame belongs.
 
 Warping and fitting take turns. The fit takes out what should not matter (position, rotation,
-size) and the ways in which the demonstrations themselves vary. It is robust, so that a fault in one
-part does not drag the rest off the path.
+size), and the slow drift that good trials have too. It is robust, so that a fault in one part does
+not drag the rest off the path.
 """
 
 from dataclasses import dataclass, replace
@@ -12,26 +12,21 @@ import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.signature import describe_signature
-from trajsig_ros.feedback.model.motion import Frames
+from trajsig_ros.feedback.model.course import Course
+from trajsig_ros.feedback.model.motion import Frames, Motion, middle, norms
+from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.models.dtw import warp
+from trajsig_ros.trajectory.resampling import arc_length, interpolate
 from trajsig_ros.trajectory.types import Trajectory
 
-# A unit of difference in heading counts as this many steps of distance: in warping, and as strain.
-HEADING_WEIGHT = 4.0
-TURN_WEIGHT = 3.0
+# In warping, a unit of difference in heading counts as so many steps.
+HEADING_WEIGHT = 1.5
 # Residuals along a path are far from independent: a motion counts as this many observations.
 OBSERVATIONS = 20.0
-# Slow drift is this many cosines, the slowest as large as this share of the demonstrations' spread.
-DRIFT_WAVES = 4
-DRIFT_SHARE = 0.7
-# In choosing among fits, the most that a pair's error counts, and what an unseen pair's does,
-# in multiples of the scatter.
-STRAY_ERROR = 40.0
-UNSEEN_ERROR = 1.2
-# A trial that begins late or ends early is first tried as these shares of the motion.
-PARTIAL_SHARES = (0.6, 0.8)
-# One that winds this much further than the mean, for its size, is not just a part of it.
-PARTIAL_LENGTH = 1.1
+# The standard deviations of the slow cosines that drift is made of, as shares of a course's.
+DRIFTS = np.array([1.0, 1.0, 0.5, 0.25])
+# A recording that starts or ends at this share of its mean speed does so in full motion.
+CUT_SPEED = 0.42
 # Longer paths are warped within a band, which keeps time and memory in proportion.
 FULL_WARP_FRAMES = 1500
 
@@ -48,199 +43,280 @@ class Invariances:
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """Carries a trial into the reference's frame: (x - shift) @ rotation / scale."""
+    """Carries a trial's points into the reference's frame: (x - shift) @ rotation / scale."""
 
     shift: Floats
     rotation: Floats
     scale: float = 1.0
 
-    def __call__(self, path: Floats) -> Floats:
-        points = (path.reshape(-1, *self.shift.shape) - self.shift).reshape(-1, 3)
-        return (points @ (self.rotation / self.scale)).reshape(path.shape)
+    def __call__(self, path: Floats, space: Space | None = None) -> Floats:
+        """Rows of points side by side; or rows of a `space`, whose orientations turn along."""
+        if self is IN_PLACE:
+            return path
+        placed, end = path.copy(), space.axes.start if space else path.shape[1]
+        points = (path[:, :end].reshape(-1, *self.shift.shape) - self.shift).reshape(-1, 3)
+        placed[:, :end] = (points @ (self.rotation / self.scale)).reshape(len(path), -1)
+        if space and space.turning:
+            axes = path[:, space.axes].reshape(-1, 3) @ self.rotation
+            placed[:, space.axes] = axes.reshape(len(path), -1)
+        return placed
 
-    def undo(self, path: Floats) -> Floats:
-        points = path.reshape(-1, 3) @ (self.rotation.T * self.scale)
-        return (points.reshape(-1, *self.shift.shape) + self.shift).reshape(path.shape)
+    def inverse(self) -> "Placement":
+        if self is IN_PLACE:
+            return self
+        return Placement(-self.shift @ self.rotation / self.scale, self.rotation.T, 1 / self.scale)
 
 
 IN_PLACE = Placement(np.zeros((1, 3)), np.eye(3))
 
 
 @dataclass(frozen=True, eq=False)
-class PathModel:
-    """A `mean` path (stations, 3 x points) and how good trials depart from it.
-
-    They follow the `modes`, each one standard deviation large; they drift slowly, by about `spread`
-    in each station and coordinate; and they `scatter` (m) about what those two explain.
-    """
-
-    mean: Floats
-    modes: Floats
-    spread: Floats
-    scatter: float
-
-    @cached_property
-    def drifts(self) -> Floats:
-        """(coordinates, waves, stations): slow cosines, each one standard deviation large."""
-        waves = np.arange(DRIFT_WAVES)[:, None]
-        cosines = np.cos(waves * np.linspace(0, np.pi, len(self.mean))) / (1 + waves**2 / 2)
-        return np.asarray(DRIFT_SHARE * self.spread.T[:, None] * cosines)
-
-    @cached_property
-    def step(self) -> float:
-        return float(np.linalg.norm(np.diff(self.mean, axis=0), axis=1).mean())
-
-
-@dataclass(frozen=True, eq=False)
 class Alignment:
-    """`pairs` is the warping path: rows of a frame of the trial and a station of the reference.
+    """`pairs` is the warping path: rows of a frame of the trial and a station of the course.
 
-    `expected` is the good path that is most like the trial, and `squared_mahalanobis` how far
-    that is from the mean. `step` is the distance between the mean's stations.
+    `drifted` is the course's path with the trial's slow drift, and `strain` that drift's squared
+    Mahalanobis length. `cut` says whether the recording starts, and ends, in full motion.
+    A trial that is paired by time alone has a `clock`: when it is at each station.
     """
 
+    motion: Motion
     frames: Frames
-    placement: Placement
-    squared_mahalanobis: float
-    expected: Floats
+    course: Course
+    cut: Bools
     pairs: Ints
-    step: float
-
-    @classmethod
-    def fixed(
-        cls, frames: Frames, path_model: PathModel, pairs: Ints, placement: Placement = IN_PLACE
-    ) -> "Alignment":
-        """These pairs with the target's mean, before any fitting."""
-        return cls(frames, placement, 0.0, path_model.mean, pairs, path_model.step)
-
-    @classmethod
-    def of_itself(cls, frames: Frames) -> "Alignment":
-        path_model = PathModel(frames.path, frames.path[None][:0], 0 * frames.path, 0.0)
-        return cls.fixed(frames, path_model, _diagonal(len(frames), len(frames)))
+    placement: Placement
+    drifted: Floats
+    strain: float = 0.0
+    clock: Floats | None = None
 
     @cached_property
     def placed(self) -> Floats:
-        return self.placement(self.frames.path)
+        return self.placement(self.frames.path, self.course.space)
 
     @cached_property
-    def tracked(self) -> Bools:
-        return self.frames.tracked[self.pairs[:, 0]]
+    def counted(self) -> Bools:
+        """The pairs that were tracked, less those for stations before or after a cut."""
+        frame = self.pairs[:, 0]
+        beyond = (self.cut[0] & (frame == 0)) | (self.cut[1] & (frame == frame[-1]))
+        return np.asarray(self.frames.tracked[frame] & ~beyond)
 
-    @property
+    @cached_property
     def seen(self) -> Bools:
         """The stations at which the trial was tracked."""
-        return np.asarray(np.bincount(self.pairs[:, 1], ~self.tracked) == 0)
+        frame, station = self.pairs.T
+        return np.asarray(np.bincount(station, ~self.frames.tracked[frame]) == 0)
 
     @cached_property
     def _parts(self) -> tuple[Floats, Floats]:
         """Each pair's offset, split into what the stations' spacing explains and the rest."""
-        frame, station = self.pairs.T
-        offsets, along = self.placed[frame] - self.expected[station], _slope(self.expected)[station]
-        lead = np.einsum("kc,kc->k", offsets, along) / (np.einsum("kc,kc->k", along, along) + 1e-30)
-        lead = lead.clip(-0.6, 0.6)
-        return lead, offsets - lead[:, None] * along
+        (frame, station), space = self.pairs.T, self.course.space
+        offsets = (self.placed[frame] - self.drifted[station]) * self.motion.known
+        offsets, along = offsets[:, space.pose], _slope(self.drifted[:, space.pose])[station]
+        ahead = (offsets * along).sum(axis=1) / (norms(along) ** 2 + 1e-3 * self.course.step**2)
+        ahead = np.minimum(np.maximum(ahead, -0.6), 0.6)
+        return ahead, norms((offsets - ahead[:, None] * along)[:, space.lead])
 
     @property
-    def residuals(self) -> Floats:
-        """For each pair, the way from the expected path to the trial."""
+    def errors(self) -> Floats:
+        """Each pair's distance (m) from the drifted path."""
         return self._parts[1]
 
     @cached_property
-    def errors(self) -> Floats:
-        return np.sqrt(np.einsum("kc,kc->k", self.residuals, self.residuals))
-
-    @cached_property
-    def strain(self) -> Floats:
-        """Each pair's error (m), with a term for heading another way."""
-        frame, station = self.pairs.T
-        turn = heading(self.placed)[frame] - heading(self.expected)[station]
-        return np.sqrt(self.errors**2 + (TURN_WEIGHT * self.step) ** 2 * (turn**2).sum(axis=1))
-
-    @cached_property
-    def shares(self) -> Floats:
-        """Weights under which a long detour counts little more than the stretch it replaces."""
-        return np.bincount(self.pairs[:, 1])[self.pairs[:, 1]] ** -0.5
-
-    def usual(self, values: Floats) -> float:
-        """The level of a value of the pairs over the better part of the motion."""
-        order = values.argsort()
-        weights = ((self.tracked + 1e-9) / np.bincount(self.pairs[:, 1])[self.pairs[:, 1]])[
-            order
-        ].cumsum()
-        return float(values[order[np.searchsorted(weights, 0.4 * weights[-1])]])
-
-    @cached_property
     def stations(self) -> Floats:
-        """Where along the reference each frame is, between stations too; never decreasing."""
-        exact = _mean_by(self.pairs[:, 0], self.pairs[:, 1] + self._parts[0])
-        return np.maximum.accumulate(exact).clip(0, len(self.expected) - 1)
+        """Where along the course each frame is, between stations too; never decreasing."""
+        if self.clock is not None:
+            return _between(self.frames.times, self.clock)
+        return _partners(self.pairs[:, 0], self.pairs[:, 1] + self._parts[0], len(self.course))
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Where among the frames each station is, likewise."""
+        if self.clock is not None:
+            return _between(self.clock, self.frames.times)
+        return _partners(self.pairs[:, 1], self.pairs[:, 0] - self._parts[0], len(self.frames))
+
+    def at_stations(self, values: Floats) -> Floats:
+        """Values of the frames, where the trial passed each station."""
+        return interpolate(np.arange(float(len(values))), values, self.rows)
 
     @cached_property
     def passed(self) -> Floats:
-        """When the trial passed each station."""
-        frame, station = self.pairs.T
-        exact = np.maximum.accumulate(_mean_by(station, frame - self._parts[0]))
-        exact[[0, -1]] = 0, len(self.frames) - 1
-        return np.interp(exact, np.arange(len(self.frames)), self.frames.times)
-
-    def offsets(self, mean: Floats) -> Floats:
-        """For each pair, the way from the `mean` path to the trial."""
-        return self.residuals + (self.expected - mean)[self.pairs[:, 1]]
-
-    def at_stations(self) -> Floats:
-        """Where the placed trial is at each station."""
-        counts = np.bincount(self.pairs[:, 1])
-        sums = np.add.reduceat(self.residuals, counts.cumsum() - counts)
-        return self.expected + sums / counts[:, None]
+        return self.at_stations(self.frames.times)
 
     @cached_property
-    def cut_off(self) -> Bools:
-        """The pairs for stations before or after a recording that starts or ends in full motion."""
-        frame, (start, end) = self.pairs[:, 0], self.frames.cut
-        return np.asarray((start & (frame == 0)) | (end & (frame == frame[-1])))
+    def travel(self) -> Floats:
+        """How far the trial had gone (m) at each station."""
+        return self.at_stations(arc_length(self.placed[:, self.course.space.lead].copy()))
 
-    def misfit(self, scatter: float) -> float:
+    @cached_property
+    def path(self) -> Floats:
+        """The placed trial at each station. Where it is not known, it has the course's form."""
+        ways: Floats = (self.at_stations(self.placed) - self.course.path) * self.motion.known
+        if self.seen.any() and not self.seen.all():
+            stations = np.arange(float(len(ways)))
+            ways = interpolate(stations[self.seen], ways[self.seen], stations)
+        return np.asarray(self.course.path + ways)
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """(stations, parts, 3): see `Space.offsets`."""
+        return self.course.space.offsets(self.path, self.course.path)
+
+    @cached_property
+    def frame_offsets(self) -> Floats:
+        """The same for each frame."""
+        due = interpolate(np.arange(float(len(self.course))), self.course.path, self.stations)
+        return self.course.space.offsets(np.where(self.motion.known, self.placed, due), due)
+
+    @cached_property
+    def misfit(self) -> float:
         """Falls as more of the trial fits closely; a stray part adds little however far off."""
-        errors = np.minimum(self.errors / scatter, STRAY_ERROR)
-        errors = np.where(self.tracked & ~self.cut_off, errors, UNSEEN_ERROR)
-        return float(np.log1p(errors**2).mean() + self.squared_mahalanobis / OBSERVATIONS)
+        errors = np.where(self.counted, self.errors / _scatter(self.course), 1.2)
+        return float(np.log1p(np.minimum(errors, 40) ** 2).mean() + self.strain / OBSERVATIONS)
 
 
-def align(
-    frames: Frames, path_model: PathModel, invariances: Invariances, hint: Ints | None = None
-) -> Alignment:
-    """The best of several starts. `hint` is one more: a warping path found by other means."""
-    rows, stations = len(frames), len(path_model.mean)
-    even = refine(
-        Alignment.fixed(frames, path_model, _diagonal(rows, stations)), path_model, invariances, 2
-    )
-    if even.errors.max() < 2 * path_model.scatter and even.squared_mahalanobis < OBSERVATIONS / 2:
-        return even
-    starts: list[Ints] = []
-    if not invariances.size:
-        half = np.arange(min(rows, stations) // 2)[:, None]
-        starts += [half.repeat(2, axis=1), [rows - 1, stations - 1] - half[::-1]]
-    elif not invariances.apart and rows < PARTIAL_LENGTH * stations:
-        # At an unknown size, the trial's length does not tell how much of the motion it is.
-        parts = [_diagonal(rows, round(share * stations)) for share in PARTIAL_SHARES]
-        starts += [*parts, *([rows - 1, stations - 1] - part[::-1] for part in parts)]
-    if not invariances.rotation:
-        starts.append(_warp(heading(frames.path), heading(path_model.mean)))
-    if hint is not None:
-        starts.append(hint)
-    tried = [
-        refine(Alignment.fixed(frames, path_model, pairs), path_model, invariances, 2)
-        for pairs in starts
-    ]
-    return refine(
-        min([even, *tried], key=lambda one: one.misfit(path_model.scatter)),
-        path_model,
-        invariances,
-        2,
-    )
+def align(motion: Motion, frames: Frames, course: Course, invariances: Invariances) -> Alignment:
+    """The best of several starts."""
+    cut = (motion.end_speeds > CUT_SPEED + 1.5 * course.habits[:2]) & frames.tracked[[0, -1]]
+    rows, stations, lead = len(frames), len(course), course.space.lead
+
+    def tried(pairs: Ints) -> Alignment:
+        first = Alignment(motion, frames, course, cut, pairs, IN_PLACE, course.path)
+        return _refined(first, invariances, 2)
+
+    best = tried(_diagonal(rows, stations))
+    if best.errors.max() > 2 * _scatter(course) or best.strain > OBSERVATIONS / 2:
+        path, mean = frames.path[:, lead].copy(), course.path[:, lead].copy()
+        if invariances.rotation:
+            starts = [_signature_pairs(path, mean)]
+        else:
+            starts = [_warp(heading(path), heading(mean))]
+        # A trial may be only the first part of the motion, or the last.
+        travel = arc_length(path)
+        scales = course.travel[-1] / (travel[-1] + 1e-12) * np.array([0.6, 0.8])
+        for scale in scales if invariances.size and not invariances.apart else [1.0]:
+            for side, half in (0, np.arange(rows // 2)), (-1, np.arange(rows // 2, rows)):
+                reached = course.travel[side] + scale * (travel[half] - travel[side])
+                partners = np.searchsorted(course.travel, reached).clip(0, stations - 1)
+                starts.append(np.column_stack([half, partners]))
+        best = min([best, *map(tried, starts)], key=lambda each: each.misfit)
+        best = _refined(best, invariances, 1)
+        clock = frames.times[0] + course.times * np.ptp(frames.times) / course.duration
+        timed = _fitted(replace(_paired_by(clock, best), strain=0.0), invariances)
+        if _roughness(timed) < 0.5 * _roughness(best):
+            return _anchored(timed, invariances)
+    return _anchored(_on_the_clock(best), invariances)
 
 
-def signature_pairs(path: Floats, mean: Floats) -> Ints:
+def fit_placement(
+    path: Floats, goal: Floats, weights: Floats, invariances: Invariances
+) -> Placement:
+    """The weighted least-squares placement of rows of points on rows of `goal` (Kabsch)."""
+    if not invariances.position:
+        return IN_PLACE
+    groups, shares = path.shape[1] // 3 if invariances.apart else 1, weights / weights.sum()
+    centre, goal_centre = ((shares @ each).reshape(-1, groups, 3).mean(0) for each in (path, goal))
+    rotation, scale = IN_PLACE.rotation, 1.0
+    if invariances.rotation or invariances.size:
+        points = (path.reshape(-1, groups, 3) - centre).reshape(-1, 3)
+        goals = (goal.reshape(-1, groups, 3) - goal_centre).reshape(-1, 3)
+        shares = np.repeat(shares, path.shape[1] // 3)
+    if invariances.rotation:
+        left, _, right = np.linalg.svd((points.T * shares) @ goals)
+        left[:, 2] *= np.sign(np.linalg.det(left @ right))
+        rotation = left @ right
+    if invariances.size:
+        spread, goal_spread = (shares @ norms(each) ** 2 + 1e-18 for each in (points, goals))
+        scale = float(np.sqrt(spread / goal_spread))
+    return Placement(centre - scale * goal_centre @ rotation.T, rotation, scale)
+
+
+def heading(path: Floats) -> Floats:
+    """Unit tangents, which fade where the path stands still."""
+    slope = _slope(path)
+    steps = norms(slope)
+    return np.asarray(slope / np.maximum(steps, 0.5 * steps.mean() + 1e-12)[:, None])
+
+
+def _refined(alignment: Alignment, invariances: Invariances, rounds: int) -> Alignment:
+    pose, weight = alignment.course.space.pose, HEADING_WEIGHT * alignment.course.step
+    for _ in range(rounds):
+        alignment = _fitted(alignment, invariances)
+        paths = (alignment.placed, alignment.drifted)
+        known = ((each * alignment.motion.known)[:, pose] for each in paths)
+        features = (np.column_stack([path, weight * heading(path)]) for path in known)
+        alignment = replace(alignment, pairs=_warp(*features))
+    return alignment
+
+
+def _fitted(alignment: Alignment, invariances: Invariances) -> Alignment:
+    """Reweighted least squares for the placement and the drift, with the pairs held."""
+    course, (frame, station) = alignment.course, alignment.pairs.T
+    lead, scatter, drifted = course.space.lead, _scatter(course), alignment.drifted
+    path, mean = alignment.frames.path[frame], course.path[station]
+    waves = np.cos(np.arange(len(course))[:, None] * (np.pi / len(course) * np.arange(len(DRIFTS))))
+    waves = waves * (DRIFTS * np.hypot(course.drift, scatter))
+    # A long detour counts little more than the stretch that it replaces.
+    seen = alignment.counted * np.bincount(station)[station] ** -0.5 + 1e-6
+    basis = waves[station]
+    if alignment.strain:
+        errors = alignment.errors
+    else:
+        # The first weights come from a fit without drift, which a fault would draw towards it.
+        placement = fit_placement(path[:, lead], mean[:, lead], seen, invariances)
+        ways = placement(path[:, lead].copy()) - mean[:, lead]
+        errors = norms(ways - middle(ways))
+    for _ in range(2):
+        # Cauchy weights, on the scale of the better part of the errors.
+        weights = seen / (1 + (errors / max(scatter / 2, 1.5 * float(middle(errors, 1 / 3)))) ** 2)
+        placement = fit_placement(path[:, lead], drifted[station, lead], weights, invariances)
+        offsets = placement(path, course.space) - mean
+        weighted = basis.T * (weights * OBSERVATIONS / (weights.sum() * scatter**2))
+        amounts = np.linalg.solve(weighted @ basis + np.eye(len(DRIFTS)), weighted @ offsets)
+        drifted, errors = course.path + waves @ amounts, norms((offsets - basis @ amounts)[:, lead])
+    strain = float((amounts[:, lead] ** 2).sum()) + 1e-12
+    return replace(alignment, placement=placement, drifted=drifted, strain=strain)
+
+
+def _on_the_clock(alignment: Alignment) -> Alignment:
+    """The trial paired by time alone, if it keeps the course's time, as a robot does.
+
+    Warping would mistake an offset along the path for a change of pace.
+    """
+    passed, times, ends = alignment.passed, alignment.course.times, len(alignment.course) // 8 + 3
+    due, taken = ((middle(each[:ends]), middle(each[-ends:])) for each in (times, passed))
+    clock = taken[0] + (times - due[0]) * (taken[1] - taken[0]) / (due[1] - due[0] + 1e-12)
+    lag, ticks = np.abs(passed - clock), _slope(clock)
+    # Easing in and out may take twice as long, but anything more is no longer keeping time.
+    late = max(lag[3], lag[-4], lag[0] - ticks[0], lag[-1] - ticks[-1]) > 0.03 * np.ptp(clock)
+    if late or alignment.cut.any() or middle(lag / (ticks + 1e-12)) > 0.35:
+        return alignment
+    return _paired_by(clock, alignment)
+
+
+def _anchored(alignment: Alignment, invariances: Invariances) -> Alignment:
+    """Where position is ignored, the place at which most of the trial fits, and early rather
+    than late: leaving the path for good is then a fault from there on, and not all over."""
+    if not invariances.position:
+        return alignment
+    placement, course, space = alignment.placement, alignment.course, alignment.course.space
+    offsets = (alignment.path - course.path)[:: len(course) // 64 + 1, space.lead]
+    shifts = offsets.reshape(len(offsets), -1, *placement.shift.shape).mean(axis=1)
+    flat, early = shifts.reshape(len(shifts), -1), np.linspace(1, 0.15, len(shifts))
+    distances = (norms(flat[:, None] - flat) / np.hypot(_scatter(course), 2 * course.drift)) ** 2
+    weights = early / (1 + distances[(np.log1p(distances) @ early).argmin()])
+    shift = np.tensordot(weights / weights.sum(), shifts, 1)
+    drifted = Placement(shift, IN_PLACE.rotation)(alignment.drifted, space)
+    moved = placement.shift + placement.scale * shift @ placement.rotation.T
+    return replace(alignment, placement=replace(placement, shift=moved), drifted=drifted)
+
+
+def _scatter(course: Course) -> float:
+    """How far (m) good trials lie from their drifted path."""
+    return max(0.012 * course.size, 0.5 * course.drift)
+
+
+def _signature_pairs(path: Floats, mean: Floats) -> Ints:
     """A warping path from the signatures, which do not depend on position, rotation or size."""
     signatures = []
     for each in (path, mean):
@@ -253,137 +329,35 @@ def signature_pairs(path: Floats, mean: Floats) -> Ints:
     return np.asarray((pairs / pairs[-1] * [len(path) - 1, len(mean) - 1]).round().astype(int))
 
 
-def on_the_clock(alignment: Alignment, times: Floats) -> Alignment | None:
-    """The trial paired with the reference by time alone, if it keeps the reference's `times`.
-
-    A robot does. Warping would mistake an offset along the path for a change of pace.
-    """
-    passed, ends = alignment.passed, len(times) // 8 + 3
-    due, taken = (np.median([each[:ends], each[-ends:]], axis=1) for each in (times, passed))
-    clock = taken[0] + (times - due[0]) * np.diff(taken) / (np.diff(due) + 1e-12)
-    lag = np.abs(passed - clock)[3:-3]
-    steady = np.median(lag / (np.gradient(clock)[3:-3] + 1e-12)) < 0.35
-    # Easing in and out may take twice as long, but anything more is no longer keeping time.
-    beyond = np.abs(passed - clock)[[0, -1]] - np.diff(clock)[[0, -1]]
-    if (
-        not steady
-        or max(*lag[[0, -1]], *beyond) > 0.03 * np.ptp(clock)
-        or any(alignment.frames.cut)
-    ):
-        return None
-    return replace(alignment, pairs=_warp(alignment.frames.times[:, None], clock[:, None]))
-
-
-def refine(
-    alignment: Alignment, path_model: PathModel, invariances: Invariances, rounds: int
-) -> Alignment:
-    for _ in range(rounds):
-        alignment = _warped(_fitted(alignment, path_model, invariances))
-    return alignment
-
-
-def fit_placement(
-    path: Floats, goal: Floats, weights: Floats, invariances: Invariances
-) -> Placement:
-    """The weighted least-squares placement of rows of `path` on rows of `goal` (Kabsch)."""
-    if not invariances.position:
-        return IN_PLACE
-    groups = path.shape[1] // 3 if invariances.apart else 1
-    points, goals = path.reshape(-1, 3 * groups), goal.reshape(-1, 3 * groups)
-    shares = (
-        np.repeat(weights / weights.sum(), len(points) // len(weights)) * len(weights) / len(points)
-    )
-    centre, goal_centre = (shares @ points).reshape(-1, 3), (shares @ goals).reshape(-1, 3)
-    points, goals = (
-        (points - centre.ravel()).reshape(-1, 3),
-        (goals - goal_centre.ravel()).reshape(-1, 3),
-    )
-    shares = np.repeat(shares, groups)
-    rotation, scale = IN_PLACE.rotation, 1.0
-    if invariances.rotation:
-        left, _, right = np.linalg.svd((points.T * shares) @ goals)
-        left[:, 2] *= np.sign(np.linalg.det(left @ right))
-        rotation = left @ right
-    if invariances.size:
-        spread, goal_spread = (shares @ (each**2).sum(axis=1) + 1e-18 for each in (points, goals))
-        scale = float(np.sqrt(spread / goal_spread))
-    return Placement(centre - scale * goal_centre @ rotation.T, rotation, scale)
-
-
-def _warped(alignment: Alignment) -> Alignment:
-    weight, paths = HEADING_WEIGHT * alignment.step, (alignment.placed, alignment.expected)
-    return replace(alignment, pairs=_warp(*(np.hstack([p, weight * heading(p)]) for p in paths)))
+def band_for(frames: int) -> float:
+    return min(1.0, max(0.1, (FULL_WARP_FRAMES / frames) ** 2))
 
 
 def _warp(first: Floats, second: Floats) -> Ints:
-    band = min(1.0, max(0.1, (FULL_WARP_FRAMES / max(len(first), len(second))) ** 2))
-    return warp(first, second, band, squared=False).path
+    return warp(first, second, band_for(max(len(first), len(second))), squared=False).path
 
 
-def _fitted(alignment: Alignment, path_model: PathModel, invariances: Invariances) -> Alignment:
-    """Reweighted least squares for the placement and the expected path, with the pairs held."""
-    frame, station = alignment.pairs.T
-    path, mean = alignment.frames.path[frame], path_model.mean[station]
-    count, points = len(path_model.modes), mean.shape[1] // 3
-    # Shift and size are solved for together with the modes, or each would undo the other's work.
-    axes = np.eye(3 * points) if invariances.apart else np.tile(np.eye(3), points)
-    free = [np.broadcast_to(axis, mean.shape) for axis in axes]
-    free = [*(free if invariances.position else []), *([mean] if invariances.size else [])]
-    basis = np.concatenate([path_model.modes[:, station], np.reshape(free, (-1, *mean.shape))])
-    placement, expected = alignment.placement, alignment.expected
-    seen = (alignment.tracked & ~alignment.cut_off) * alignment.shares + 1e-6
-    weights = (
-        seen * _trust(alignment.errors, path_model.scatter)
-        if alignment.squared_mahalanobis
-        else seen
-    )
-    for _ in range(2):
-        placement = fit_placement(path, expected[station], weights, invariances)
-        shares = weights * OBSERVATIONS / (weights.sum() * path_model.scatter**2)
-        amounts, drift = _solve(
-            basis, count, path_model.drifts[..., station], placement(path) - mean, shares
-        )
-        expected = (
-            path_model.mean
-            + np.tensordot(amounts, path_model.modes, 1)
-            + (drift[:, None] @ path_model.drifts)[:, 0].T
-        )
-        placement = fit_placement(path, expected[station], weights, invariances)
-        errors = np.linalg.norm(placement(path) - expected[station], axis=1)
-        weights = seen * _trust(errors, path_model.scatter)
-    squared_mahalanobis = float(amounts @ amounts + (drift**2).sum()) + 1e-12
-    return replace(
-        alignment, placement=placement, squared_mahalanobis=squared_mahalanobis, expected=expected
-    )
+def _roughness(alignment: Alignment) -> float:
+    """How much the offsets change along the better part of the course."""
+    ways = (alignment.path - alignment.course.path)[alignment.seen, alignment.course.space.lead]
+    return float(middle(norms(ways[4:] - ways[:-4]), 0.4)) if len(ways) > 4 else 0.0
 
 
-def _solve(
-    basis: Floats, count: int, drifts: Floats, offsets: Floats, weights: Floats
-) -> tuple[Floats, Floats]:
-    """The most probable amounts of the first `count` of `basis`, and of each coordinate's `drifts`.
-
-    Those have standard normal priors; the rest of `basis` is free. The drifts of different
-    coordinates do not interact, so they are eliminated first (a Schur complement).
-    """
-    columns = np.concatenate([basis, offsets[None]]).transpose(2, 1, 0)
-    weighted = drifts * weights
-    cross = weighted @ columns
-    explained = np.linalg.solve(weighted @ drifts.swapaxes(1, 2) + np.eye(drifts.shape[1]), cross)
-    normal = ((columns.swapaxes(1, 2) * weights) @ columns - cross.swapaxes(1, 2) @ explained).sum(
-        0
-    )
-    prior = np.diag(np.where(np.arange(len(basis)) < count, 1.0, 1e-6))
-    amounts = np.linalg.solve(normal[:-1, :-1] + prior, normal[:-1, -1])
-    return amounts[:count], explained @ np.append(-amounts, 1.0)
+def _paired_by(clock: Floats, alignment: Alignment) -> Alignment:
+    pairs = _warp(*((each - clock[0])[:, None] for each in (alignment.frames.times, clock)))
+    return replace(alignment, pairs=pairs, clock=clock)
 
 
-def _trust(errors: Floats, scatter: float) -> Floats:
-    """Cauchy weights, on the scale of the better half of the errors."""
-    return 1 / (1 + (errors / max(scatter, 1.5 * np.sort(errors)[len(errors) // 3])) ** 2)
+def _between(times: Floats, knots: Floats) -> Floats:
+    """Where among the knots each time is; the ends belong together."""
+    rows = np.interp(times, knots, np.arange(len(knots)))
+    rows[[0, -1]] = 0, len(knots) - 1
+    return np.asarray(rows)
 
 
 def _diagonal(rows: int, stations: int) -> Ints:
-    return np.linspace([0, 0], [rows - 1, stations - 1], max(rows, stations)).round().astype(int)
+    shares = np.arange(count := max(rows, stations))[:, None] / (count - 1)
+    return np.asarray((shares * [rows - 1, stations - 1] + 0.5).astype(int))
 
 
 def _slope(path: Floats) -> Floats:
@@ -393,11 +367,7 @@ def _slope(path: Floats) -> Floats:
     return slope
 
 
-def heading(path: Floats) -> Floats:
-    """Unit tangents."""
-    slope = _slope(path)
-    return slope / (np.sqrt(np.einsum("kc,kc->k", slope, slope))[:, None] + 1e-12)
-
-
-def _mean_by(groups: Ints, values: Floats) -> Floats:
-    return np.bincount(groups, values) / np.bincount(groups)
+def _partners(groups: Ints, partners: Floats, count: int) -> Floats:
+    exact = np.maximum.accumulate(np.bincount(groups, partners) / np.bincount(groups))
+    exact[0], exact[-1] = 0, count - 1
+    return np.minimum(np.maximum(exact, 0), count - 1)

@@ -1,205 +1,146 @@
-"""From demonstrations to variants: group, align by DTW, and generalise by GMM and GMR."""
+"""From demonstrations to variants: group them, average them by DTW, and leave each one out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats, Ints
-from trajsig_ros.feedback.faults.excursions import length, straying_of
-from trajsig_ros.feedback.faults.timing import stops_of
+from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.feedback.model.alignment import (
     Alignment,
     Invariances,
-    PathModel,
     align,
+    band_for,
     fit_placement,
-    refine,
+    heading,
 )
-from trajsig_ros.feedback.model.motion import MAX_FRAMES, Frames, Motion, extent
-from trajsig_ros.feedback.model.score import distance_from
-from trajsig_ros.feedback.model.variant import BAND, Spread, Variant
-from trajsig_ros.models.mixture import fit_cluster
-from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
+from trajsig_ros.feedback.model.course import Members
+from trajsig_ros.feedback.model.measures import habits_of, halts_of, slack_of
+from trajsig_ros.feedback.model.motion import MAX_FRAMES, Frames, Motion, length, norms
+from trajsig_ros.feedback.model.space import Space
+from trajsig_ros.feedback.model.variant import FOLDS, Variant
+from trajsig_ros.models.dtw import barycentre_alignment
+from trajsig_ros.trajectory.resampling import to_length
 
 # Without a set tolerance, this share of the motion's size is the least worth a remark.
 TOLERANCE_SHARE = 0.035
-# Groups are separate ways of doing the motion when they lie this share of its size apart (RMS),
-# and this many times as far as neighbours usually do.
-SEPARATION = 0.3
-SEPARATION_RATIO = 2.5
-STATIONS_PER_COMPONENT = 16
-MAX_COMPONENTS = 24
+# Groups are separate ways of doing the motion when their outlines lie this share of its size
+# apart (RMS), and this many times as far as neighbours usually do.
+SEPARATION, SEPARATION_RATIO = 0.3, 2.5
+OUTLINE_FRAMES = 48
+# In the first alignment, a unit of difference in heading counts as so many steps.
+AVERAGING_HEADING = 15.0
+# A reversed outline may be this share of the size further off than the demonstrations are.
+LIKE = 0.12
 
 
-def group(motions: Sequence[Motion], invariances: Invariances) -> list[Ints]:
+def is_backwards(path: Floats, members: Members, invariances: Invariances, known: Bools) -> bool:
+    """Whether the `known` columns of a path are like the members' once it is reversed."""
+    space, mean = members.space, to_length(members.mean.path, OUTLINE_FRAMES)
+    free = replace(invariances, position=members.anywhere)
+
+    def distance(each: Floats) -> float:
+        each = to_length(each, OUTLINE_FRAMES)
+        placement = fit_placement(
+            each[:, space.lead], mean[:, space.lead], np.ones(len(each)), free
+        )
+        return float(
+            np.sqrt((norms(((placement(each, space) - mean) * known)[:, space.pose]) ** 2).mean())
+        )
+
+    if (back := distance(path[::-1])) > 0.5 * distance(path):
+        return False
+    usual = np.median([distance(each) for each in members.paths[:FOLDS]])
+    return bool(back < LIKE * members.mean.size + 2 * usual)
+
+
+def group(motions: Sequence[Motion], conditions: Floats, invariances: Invariances) -> list[Ints]:
     """Clearly separate ways of doing the motion, such as with either arm; the largest first."""
-    if len(motions) == 1:
-        return [np.zeros(1, int)]
-    paths = np.array([_evenly(motion.frames(motion.step), 48) for motion in motions])
-    apart = np.array([[_apart(one, other, invariances) for other in paths] for one in paths])
-    np.fill_diagonal(apart, np.inf)
-    usual = np.median(apart.min(axis=1)) if len(motions) > 2 else 0.0
-    linked = (apart < max(SEPARATION, SEPARATION_RATIO * usual)) | np.eye(len(apart), dtype=bool)
-    labels = np.arange(len(motions))
-    for _ in motions:
-        labels = np.where(linked | linked.T, labels, len(labels)).min(axis=1)
-    return sorted(
-        (np.flatnonzero(labels == label) for label in np.unique(labels)), key=len, reverse=True
-    )
+    space, count = motions[0].space, len(motions)
+    paths = np.array([to_length(each.frames().path, OUTLINE_FRAMES) for each in motions])
+    size = np.median([each.size for each in motions])
+    lead = np.array([each[:, space.lead] for each in _placed(paths, space, invariances)])
+    shares = np.linspace(0, 1, OUTLINE_FRAMES)[:, None]
+    lead -= conditions[:, :1] + shares * (conditions[:, 1:] - conditions[:, :1])
+    if space.points:
+        lead = lead.reshape(count, -1, 3) - lead.reshape(count, -1, 3).mean(axis=1, keepdims=True)
+    rows = lead.reshape(count, -1) / (size * np.sqrt(OUTLINE_FRAMES))
+    squares = (rows**2).sum(axis=1)
+    apart = np.sqrt(np.abs(squares + squares[:, None] - 2 * rows @ rows.T))
+    usual = np.median(np.sort(apart)[:, 1]) if count > 2 else 0.0
+    linked, labels = apart < max(SEPARATION, SEPARATION_RATIO * usual), np.arange(count)
+    while ((least := np.where(linked, labels, count).min(axis=1)) != labels).any():
+        labels = least
+    return sorted((np.flatnonzero(labels == k) for k in np.unique(labels)), key=len, reverse=True)
 
 
 def generalise(
-    members: Ints, motions: Sequence[Motion], invariances: Invariances, tolerance: float
-) -> tuple[Variant, list[float]]:
-    """The variant of these motions, and each one's distance from a variant of the others."""
-    size, noise = np.median([(motion.size, motion.noise) for motion in motions], axis=0)
-    step = float(np.median([motion.step for motion in motions]))
-    step = min(step, tolerance / 2) if tolerance else step
-    frames = [m.frames(step * (m.size / size if invariances.size else 1)) for m in motions]
-    alignments = _align_together(frames, invariances)
-    paths = _without_gaps(alignments)
-    tolerance = tolerance or float(max(TOLERANCE_SHARE * extent(paths.mean(axis=0)), 5 * noise))
+    members: Ints,
+    motions: Sequence[Motion],
+    conditions: Floats,
+    invariances: Invariances,
+    tolerance: float,
+    false_alarms: float,
+) -> Variant:
+    """`conditions` are each motion's start and goal, or zeros. With those, nothing is fitted: to
+    ignore the position is to go by the way from the start to the goal alone."""
+    space, count, anywhere = motions[0].space, len(motions), invariances.position
+    invariances = Invariances() if conditions.any() else invariances
+    frames = [motion.frames(tolerance / 2 or np.inf) for motion in motions]
+    paths, times = averaged(frames, space, invariances)
+    habits = np.array([habits_of(motion) for motion in motions])
+    aligned = Members(space, paths, times, 0 * times, habits, conditions, anywhere)
+
+    def aligned_with(others: Members, row: int) -> Alignment:
+        return align(motions[row], frames[row], others.expected(conditions[row]), invariances)
+
+    found = [aligned_with(aligned, row) for row in range(count)]
+    aligned = replace(aligned, halts=np.array([halts_of(each) for each in found]))
+    if count > 1:
+        times = np.array([each.passed - each.passed[0] for each in found])
+        aligned = replace(aligned, paths=_without_gaps(found), times=times)
+        rows, folds = np.arange(count), min(count, FOLDS)
+        others = [aligned.take(rows % folds != fold) for fold in range(folds)]
+        found = [aligned_with(others[row % folds], row) for row in range(count)]
+    noise, mean = np.median([motion.noise for motion in motions]), aligned.mean
+    least = tolerance or float(max(TOLERANCE_SHARE * mean.size, 5 * noise))
     # A very long path has coarse stations, and nothing finer than they are can be judged.
-    tolerance = max(tolerance, 2 * length(paths.mean(axis=0)) / MAX_FRAMES)
-    stops = [stops_of(*pair)[1] for pair in zip(motions, alignments, strict=True)]
-    variant = Variant(
-        members,
-        paths,
-        np.array([each.passed - each.passed[0] for each in alignments]),
-        _band(paths, tolerance / BAND),
-        np.concatenate(stops),
-        _mean_orientations(motions, alignments),
-        np.max([motion.end_speeds for motion in motions], axis=0),
-        tolerance,
-    )
-    return _calibrated(variant, alignments, invariances) if len(members) > 1 else (variant, [0.0])
+    least = max(least, 2 * length(mean.path) / MAX_FRAMES)
+    slack = float(np.median([slack_of(each, least) for each in found])) if count > 1 else None
+    fixed = bool(tolerance)
+    return Variant(members, aligned, tuple(found), invariances, least, fixed, false_alarms, slack)
 
 
-def _evenly(frames: Frames, count: int) -> Floats:
-    return resample(np.arange(float(len(frames))), frames.path, count)
+def _placed(paths: Floats, space: Space, invariances: Invariances) -> Floats:
+    """Each turned and sized like the first, and moved to where they are on average."""
+    lead, even = paths[..., space.lead], np.ones(paths.shape[1])
+    goal = lead[0] if invariances.rotation else lead.mean(axis=0)
+    placements = [fit_placement(each, goal, even, invariances) for each in lead]
+    return np.array([put(path, space) for put, path in zip(placements, paths, strict=True)])
 
 
-def _apart(path: Floats, other: Floats, invariances: Invariances) -> float:
-    placement = fit_placement(path, other, np.ones(len(path)), replace(invariances, position=True))
-    return float(np.sqrt(((placement(path) - other) ** 2).sum(axis=1).mean()) / extent(other))
-
-
-def _align_together(frames: Sequence[Frames], invariances: Invariances) -> list[Alignment]:
-    """Average, warp each onto the average, and repeat."""
+def averaged(
+    frames: Sequence[Frames], space: Space, invariances: Invariances = Invariances()
+) -> tuple[Floats, Floats]:
+    """A first alignment of the paths and their times, by DTW barycentre averaging."""
     count = int(np.median([len(each) for each in frames]))
-    paths = [_evenly(each, count) for each in frames]
-    if invariances.rotation:
-        paths = [fit_placement(path, paths[0], np.ones(count), invariances)(path) for path in paths]
+    paths = _placed(np.array([to_length(each.path, count) for each in frames]), space, invariances)
+    times = np.array([to_length(each.times - each.times[0], count) for each in frames])
     if len(frames) == 1:
-        return [Alignment.of_itself(frames[0])]
-    # The most central one comes first, because an average of unaligned paths blurs their turns.
-    mean = paths[int(np.var(np.array(paths) - np.mean(paths, axis=0), axis=1).sum(axis=1).argmin())]
-    for _ in range(2):
-        # Demonstrations that start or end elsewhere should still be paired by their shape.
-        spread = np.sqrt(np.var(paths, axis=0).mean()) + 0.01 * extent(mean)
-        path_model = PathModel(
-            mean, mean[None][:0], np.full(mean.shape, 2 * spread), extent(mean) / 60
-        )
-        alignments = []
-        for each, path in zip(frames, paths, strict=True):
-            start = fit_placement(_evenly(each, count), path, np.ones(count), invariances)
-            found = align(replace(each, path=start(each.path)), path_model, Invariances())
-            rows, stations = found.pairs.T
-            placement = fit_placement(
-                each.path[rows], mean[stations], found.tracked + 1e-6, invariances
-            )
-            expected = placement(start.undo(found.expected))
-            alignments.append(replace(found, frames=each, placement=placement, expected=expected))
-        paths = [each.at_stations() for each in alignments]
-        mean = np.mean(paths, axis=0)
-        mean = resample(arc_length(mean), mean, count)
-    return alignments
+        return paths, times
+    # Motions that start or end elsewhere should still be paired by their form.
+    ways = (paths - paths.mean(axis=0))[..., space.pose]
+    lines = ways[:, :1] + np.linspace(0, 1, count)[:, None] * (ways[:, -1:] - ways[:, :1])
+    poses, step = paths[..., space.pose], length(paths.mean(axis=0)[:, space.pose]) / count
+    forms = np.dstack([poses - lines, AVERAGING_HEADING * step * np.array([*map(heading, poses)])])
+    rows, by = np.dstack([forms, paths, times]), slice(forms.shape[2])
+    warped = barycentre_alignment(list(rows), min(band_for(count), 0.15), 2, by)[:, 1:-1, by.stop :]
+    paths[:, 1:-1], times[:, 1:-1] = warped[..., :-1], warped[..., -1]
+    return paths, times
 
 
 def _without_gaps(alignments: Sequence[Alignment]) -> Floats:
-    """The aligned paths. Where one was not tracked, it takes the form of those that were."""
-    paths = np.array([each.at_stations() for each in alignments])
-    seen = np.array([each.seen for each in alignments])
-    mean = np.average(paths, axis=0, weights=np.broadcast_to(seen[..., None] + 1e-9, paths.shape))
-    stations = np.arange(float(len(mean)))
-    for path, known in zip(paths, seen, strict=True):
-        if known.any() and not known.all():
-            path[:] = mean + interpolate(stations[known], (path - mean)[known], stations)
-    return paths
-
-
-def _band(paths: Floats, least: float) -> Floats:
-    """GMR's covariance along the motion (eq. 38), widened for the doubt about few demonstrations.
-
-    The mixture models the offsets from the aligned average. Fitted to the positions themselves, it
-    would cut the corners of the mean and count the bend of the path as tolerance.
-    """
-    count, stations = paths.shape[:2]
-    offsets = (paths - paths.mean(axis=0)).reshape(count, stations, -1, 3)
-    band = np.zeros((*offsets.shape[1:], 3))
-    components = int(np.clip(stations // STATIONS_PER_COMPONENT, 2, MAX_COMPONENTS))
-    for point in range(band.shape[1] if count > 1 else 0):
-        # A high floor spends the components on stretches of the motion, not on demonstrations.
-        floor = offsets[:, :, point].var() + least**2
-        floors = np.array([1e-4, floor, floor, floor])
-        mixture = fit_cluster(list(offsets[:, :, point]), components, floor=floors)
-        mean, covariance = mixture.regress(np.linspace(0, 1, stations))
-        moment = covariance - floor * np.eye(3) + mean[:, :, None] * mean[:, None]
-        # Few demonstrations say how far good trials stray, but little about which way.
-        round_ = np.trace(moment, axis1=1, axis2=2)[:, None, None] / 3 * np.eye(3)
-        band[:, point] = (moment + (round_ - moment) / count) * (count + 1) / (count - 1)
-    return band + least**2 * np.eye(3)
-
-
-def _mean_orientations(motions: Sequence[Motion], alignments: Sequence[Alignment]) -> Floats:
-    """The leading eigenvector of the quaternions' outer products, which is blind to their sign."""
-    moments = np.zeros((len(alignments[0].expected), len(motions[0].samples.names), 4, 4))
-    for motion, alignment in zip(motions, alignments, strict=True):
-        if motion.samples.orientations is None:
-            continue
-        from scipy.spatial.transform import Rotation
-
-        turn = Rotation.from_matrix(alignment.placement.rotation.T)
-        for point, quaternions in enumerate(motion.samples.orientations.swapaxes(0, 1)):
-            known = np.abs(np.linalg.norm(quaternions, axis=1) - 1) < 0.5
-            if known.any():
-                turned = (turn * Rotation.from_quat(quaternions[known])).as_quat()
-                products = turned[:, :, None] * turned[:, None]
-                moments[:, point] += interpolate(
-                    motion.samples.times[known], products, alignment.passed
-                )
-    if not moments.any():
-        return moments[..., 0]
-    mean = np.linalg.eigh(moments)[1][..., -1] * (moments.trace(0, 2, 3) > 0)[..., None]
-    flips = np.vstack([mean[:1, :, 3], (mean[1:] * mean[:-1]).sum(axis=2)]) < 0
-    return np.asarray(mean * np.cumprod(1 - 2 * flips, axis=0)[..., None])
-
-
-def _calibrated(
-    variant: Variant, alignments: Sequence[Alignment], invariances: Invariances
-) -> tuple[Variant, list[float]]:
-    """Judge each demonstration by the others, to learn how far a new good trial will stray."""
-    rows = []
-    for index, aligned in enumerate(alignments):
-        kept = np.arange(len(alignments)) != index
-        others = replace(
-            variant,
-            members=variant.members[kept],
-            paths=variant.paths[kept],
-            times=variant.times[kept],
-        )
-        start = Alignment.fixed(aligned.frames, others.path_model, aligned.pairs, aligned.placement)
-        found = refine(start, others.path_model, invariances, 3)
-        errors = found.errors * found.tracked
-        rows.append(
-            (
-                np.sqrt((errors**2).mean()),
-                straying_of(others, found).max(),
-                distance_from(others, found),
-            )
-        )
-    # One odd demonstration must not widen what counts as good.
-    sizes = np.minimum(rows, 2.5 * np.median(rows, axis=0))
-    spread = Spread(*np.sqrt((sizes**2).mean(axis=0)).tolist())
-    return replace(variant, spread=spread), [row[-1] for row in rows]
+    """The aligned paths. Where one was not tracked or lacks a part, it has the others' mean."""
+    paths = np.array([each.path for each in alignments])
+    known = np.array([each.seen[:, None] & each.motion.known for each in alignments])
+    return np.asarray(np.where(known, paths, np.average(paths, axis=0, weights=known + 1e-9)))

@@ -1,136 +1,237 @@
-"""One way of doing the motion: a mean, a tolerance band, and how its demonstrations vary."""
+"""One way of doing the motion: the model that the band, the score and the advice come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
-from trajsig_ros.arrays import Floats, Ints, check_shape
-from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.model.alignment import PathModel
-from trajsig_ros.feedback.model.motion import MAX_FRAMES, MIN_FRAMES, MIN_SIZE, extent
-from trajsig_ros.models.pca import principal_axes
+from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.feedback.model.alignment import Alignment, Invariances, align
+from trajsig_ros.feedback.model.course import Course, Members
+from trajsig_ros.feedback.model.measures import measures_of, slack_of
+from trajsig_ros.feedback.model.motion import Motion, norms
+from trajsig_ros.feedback.model.space import Space
+from trajsig_ros.feedback.model.spread import PRIORS, Spread
+from trajsig_ros.trajectory.rest import LEVER
 
-MAX_MODES = 8
-# The band's edge, in standard deviations.
-BAND = 3.0
-
-
-@dataclass(frozen=True)
-class Spread:
-    """How far each demonstration lies from a reference made of the others, as RMS values.
-
-    `scatter` is the distance (m) from the expected path, `straying` the furthest that it gets from
-    the mean (see `excursions.straying_of`), and `distance` what the score is made from.
-    """
-
-    scatter: float = 0.0
-    straying: float = 0.0
-    distance: float = 0.0
+# The least turn (rad), and share of a channel's range, that a lone demonstration calls a fault.
+LEAST_TURN, LEAST_CHANGE = 0.2, 0.2
+# A distance under this many times the noise is never a fault.
+NOISE_MARGIN = 4.0
+# That of the score, while there is but one demonstration.
+USUAL_SLACK = 0.3
+# Demonstrations are judged by the others in at most this many groups.
+FOLDS, MAX_CALIBRATING = 10, 60
+# Where this quantile of the demonstrations' own severities comes within this share of a limit,
+# the tails are heavier than assumed, and the limit moves out.
+TAIL_QUANTILE, TAIL_SHARE = 0.85, 0.65
+# The measures that make up a trial's distance. Its logarithm varies by about this much, and a
+# distance under the least is never worth a remark.
+OVERALL = ("place", "bend", "size", "pace")
+DISTANCE_SPREAD, LEAST_DISTANCE = 0.3, 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """Demonstrations aligned station by station.
+    """`members` are the demonstrations' places in the reference, and `aligned` those themselves.
 
-    `members` are their places in the reference, `paths` is (members, stations, 3 x points) and
-    `times` (members, stations), from 0. `band` is each point's covariance about the mean,
-    (stations, points, 3, 3). `stops` has a row of station and seconds for each halt of a member.
-    `orientations` is (stations, points, 4), and zero where no member has one. `end_speeds` are the
-    members' greatest (see `Motion`). `tolerance` is the least distance (m) worth a remark.
+    `left_out` has each of them aligned with the course of the others. `tolerance` is the least
+    distance (m) worth a remark, which `fixed` says that the user has set. `slack` is how loosely
+    the reference's demonstrations follow each other, or None if there is but one. A rare variant
+    has the `common` one's spread at least, for all that its few members agree. `whole`
+    is the variant that this one was made from by `without`.
     """
 
     members: Ints
-    paths: Floats
-    times: Floats
-    band: Floats
-    stops: Floats
-    orientations: Floats
-    end_speeds: Floats
+    aligned: Members
+    left_out: tuple[Alignment, ...]
+    invariances: Invariances
     tolerance: float
-    spread: Spread = Spread()
-
-    def __post_init__(self) -> None:
-        check_shape("members", self.members, None)
-        check_shape("the band", self.band, None, None, 3, 3)
-        stations, points = self.band.shape[:2]
-        check_shape("paths", self.paths, len(self.members), stations, 3 * points)
-        check_shape("times", self.times, len(self.members), stations)
-        check_shape("end speeds", self.end_speeds, 2)
-        check_shape("stops", self.stops, None, 2)
-        check_shape("orientations", self.orientations, stations, points, 4)
-        arrays = self.paths, self.times, self.band, self.stops, self.orientations, self.end_speeds
-        numbers = (*arrays, *vars(self.spread).values(), self.tolerance)
-        if any(each.dtype != float for each in arrays) or any(
-            np.any(np.abs(each) > 1e18) for each in numbers
-        ):
-            raise TrajsigError("it holds impossible numbers")
-        if not (self.paths.size and MIN_FRAMES <= stations <= MAX_FRAMES and self.tolerance > 1e-9):
-            raise TrajsigError("it has no usable path")
-        if np.diff(self.times).min() < 0 or self.duration < 1e-6 or self.size < MIN_SIZE / 10:
-            raise TrajsigError("its mean is motionless")
+    fixed: bool
+    false_alarms: float
+    slack: float | None
+    common: Spread | None = None
+    whole: "Variant | None" = None
+    _folds: dict[int, "Variant"] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
-        return self.paths.shape[1]
+        return len(self.course)
 
-    @cached_property
-    def mean(self) -> Floats:
-        return np.asarray(self.paths.mean(axis=0))
+    @property
+    def space(self) -> Space:
+        return self.aligned.space
 
-    @cached_property
-    def mean_times(self) -> Floats:
-        return np.asarray(self.times.mean(axis=0))
+    @property
+    def course(self) -> Course:
+        """The mean; `aligned.expected` conditions it on a start and a goal."""
+        return self.aligned.mean
 
     @property
     def duration(self) -> float:
-        return float(self.mean_times[-1])
+        return self.course.duration
 
-    @cached_property
+    @property
     def size(self) -> float:
-        return extent(self.mean)
+        return self.course.size
 
     @cached_property
-    def size_spread(self) -> float:
-        """The standard deviation of the logarithm of the members' sizes."""
-        sizes = [np.log(extent(path) + 1e-12) for path in self.paths]
-        return float(np.std(sizes, ddof=len(sizes) > 1))
+    def units(self) -> Floats:
+        """Each part's least offset that is worth a remark."""
+        least = {"point": self.tolerance, "orientation": LEAST_TURN, "channel": LEAST_CHANGE}
+        return np.array([least[kind] for kind, _ in self.space.parts])
 
     @cached_property
-    def path_model(self) -> PathModel:
-        """The mean with the principal components of the members' departures from it."""
-        count = len(self.paths)
-        offsets = (self.paths - self.mean).reshape(count, -1)
-        scatter, axes = (each[:MAX_MODES] for each in principal_axes(offsets))
-        modes = (axes * np.sqrt(scatter[:, None] / max(count - 1, 1))).reshape(-1, *self.mean.shape)
-        if count > 1:
-            # Where members differ in size, so may a trial that is like none of them otherwise.
-            growth = (self.mean - self.mean.mean(axis=0)) * self.size_spread
-            modes = np.concatenate([modes, growth[None]])
-        variance = np.einsum("spii->spi", self.band).reshape(self.mean.shape)
-        # Where good trials differ along one axis, the next one may well differ along another.
-        variance = (
-            variance + np.repeat(variance.reshape(len(self), -1, 3).mean(axis=2), 3, axis=1)
-        ) / 2
-        spread = np.sqrt(variance + self.tolerance**2 / count**2)
-        return PathModel(self.mean, modes, spread, max(self.spread.scatter, self.tolerance / BAND))
+    def measures(self) -> list[dict[str, Floats]]:
+        return [measures_of(each, self.units, self.tolerance) for each in self.left_out]
 
     @cached_property
-    def widths(self) -> Floats:
-        """The RMS distance (m) of good trials from the mean, at each station."""
-        return np.sqrt(np.einsum("spii->s", self.band))
+    def spread(self) -> Spread:
+        spread = Spread.of(self.measures, len(self.space.points), self.false_alarms)
+        if self.common:
+            return spread.at_least(self.common)
+        rows = slice(None, None, len(self.left_out) // MAX_CALIBRATING + 1)
+        pairs = zip(self.left_out[rows], self.measures[rows], strict=True)
+        found = [self._evidence(spread, *pair) for pair in pairs]
+        worst = {name: [each.worst(name) for each in found] for name in found[0].severities}
+        tails = {k: max(np.quantile(v, TAIL_QUANTILE) / TAIL_SHARE, 1.0) for k, v in worst.items()}
+        return replace(spread, tails=tails)
 
     @cached_property
-    def _precision(self) -> Floats:
-        return np.linalg.inv(self.band)
+    def distances(self) -> tuple[float, float]:
+        """The `Evidence.distance` of a typical good trial, and that which is worth a remark."""
+        if self.whole:
+            return self.whole.distances
+        count, rows = len(self.left_out), range(min(len(self.left_out), MAX_CALIBRATING))
+        spreads = [(self.without(row) if count <= FOLDS else self).spread for row in rows]
+        found = map(self._evidence, spreads, self.left_out, self.measures)
+        logs = np.log([each.distance + 0.01 for each in found])
+        typical, upper = np.quantile(logs, [0.5, 0.84])
+        spread = np.sqrt((count * (upper - typical) ** 2 + 5 * DISTANCE_SPREAD**2) / (count + 5))
+        limit = np.exp(typical + spread * stdtrit(count + 5, 1 - self.false_alarms / 2))
+        limit = max(limit, LEAST_DISTANCE) if count > 2 and not self.common else np.inf
+        return max(float(np.exp(typical)), 0.08 + 0.15 / count), limit
 
-    def deviation(self, stations: Ints, offsets: Floats) -> Floats:
-        """(rows, points): (rows, 3 x points) offsets from the mean, where 1 is the band's edge."""
-        offsets = offsets.reshape(len(offsets), -1, 3)
-        squared = np.einsum("kpi,kpij,kpj->kp", offsets, self._precision[stations], offsets)
-        return np.sqrt(np.abs(squared)) / BAND
+    def align(self, motion: Motion, course: Course) -> Alignment:
+        frames = motion.frames(self.tolerance / 2 if self.fixed else np.inf)
+        return align(motion, frames, course, self.invariances)
 
-    def progress(self, stations: ArrayLike) -> Floats:
-        """The share of the mean duration that lies before these stations."""
-        seconds = np.interp(np.asarray(stations, float), np.arange(len(self)), self.mean_times)
-        return np.asarray(seconds / self.duration)
+    def without(self, row: int) -> "Variant":
+        """This variant with a spread that the member in this row has no part in."""
+        if len(self.left_out) > 1 and row % FOLDS not in self._folds:
+            kept = np.flatnonzero(np.arange(len(self.left_out)) % FOLDS != row % FOLDS)
+            fold = replace(self, left_out=tuple(self.left_out[each] for each in kept), whole=self)
+            vars(fold)["measures"] = [self.measures[each] for each in kept]
+            self._folds[row % FOLDS] = fold
+        return self._folds.get(row % FOLDS, self)
+
+    def band(self, course: Course) -> "Band":
+        return self._band(self.spread, course, self.slack or 0.0, 0.0)
+
+    def evidence(self, alignment: Alignment) -> "Evidence":
+        measures = measures_of(alignment, self.units, self.tolerance)
+        found = self._evidence(self.spread, alignment, measures)
+        if self.slack is None:
+            # One demonstration says nothing of how exact one can be. A robot is held to the
+            # tolerance, and a person who is a little off everywhere is told what stands out.
+            slack = 0.0 if self.fixed else slack_of(alignment, self.tolerance)
+            told = self._evidence(self.spread, alignment, measures, slack)
+            return replace(told, distance=found.distance)
+        # A trial may be too far out as a whole though no one measure is. The worst then tells why.
+        overall = found.distance / self.distances[1]
+        worst = max(found.worst(name) for name in OVERALL)
+        return found.tightened(1.05 * overall / worst) if overall > 1 and overall > worst else found
+
+    def _evidence(
+        self,
+        spread: Spread,
+        alignment: Alignment,
+        measures: dict[str, Floats],
+        slack: float | None = None,
+    ) -> "Evidence":
+        if slack is None:
+            slack = USUAL_SLACK if self.slack is None else self.slack
+        # Neither noise nor a set tolerance shrinks with more demonstrations.
+        noise = alignment.motion.noise / alignment.placement.scale
+        least = max(NOISE_MARGIN * noise / self.tolerance, float(self.fixed))
+        band = self._band(spread, alignment.course, slack, least)
+        novelty, reaches = slack * self._novelty(alignment.course), {}
+        for name in PRIORS.keys() - {"place", "lag"}:
+            scale = max(least, 1.0) if name in ("bend", "surplus") else 1.0
+            reaches[name] = spread.reach(name, slack, novelty, scale)
+        severities: dict[str, Floats] = {
+            name: measures[name] / reach for name, reach in reaches.items()
+        }
+        deviations = band.deviation(slice(None), alignment.offsets)
+        severities["place"] = deviations * alignment.seen[:, None]
+        distance = np.mean([_rms(severities[k]) * spread.tails.get(k, 1.0) for k in OVERALL])
+        return Evidence(alignment, band, reaches, severities, float(distance))
+
+    def _band(self, spread: Spread, course: Course, slack: float, least: float) -> "Band":
+        floors, channels = np.zeros((len(course), len(self.units), 1)), len(self.space.channels)
+        floors[:, : len(self.space.points)] = least
+        if channels and self.space.points:
+            # A channel may make its changes a little earlier or later.
+            lags = spread.reach("lag", slack, 0.0)[0, 0] * course.duration
+            for part, lag in enumerate(lags, -channels):
+                values, times = (
+                    course.path[:, part],
+                    course.times + lag * np.linspace(-1, 1, 5)[:, None],
+                )
+                change = np.abs(np.interp(times, course.times, values) - values).max(axis=0)
+                floors[:, part, 0] = 1.3 * change / (LEVER * LEAST_CHANGE)
+        radii = spread.radii(slack, slack * self._novelty(course), floors)
+        return Band(spread.axes[1], radii * self.units[:, None])
+
+    def _novelty(self, course: Course) -> float:
+        """In sizes, how much less foreseen its start and goal are than the demonstrations' were."""
+        if not any(course.unforeseen):
+            return 0.0
+        usual = np.mean([np.square(each.course.unforeseen) for each in self.left_out], axis=0)
+        return float(np.sqrt((np.square(course.unforeseen) - 2 * usual).clip(0).sum()) / self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """An ellipsoid for each station and part: its `axes` as columns, and its `radii` along them."""
+
+    axes: Floats
+    radii: Floats
+
+    def reaches(self, part: int) -> Floats:
+        """How far the band of a channel or an orientation reaches at each station, at most."""
+        return np.asarray(self.radii[:, part].max(axis=1))
+
+    def deviation(self, stations: Ints | slice, offsets: Floats) -> Floats:
+        """(rows, parts) from (rows, parts, 3) offsets; 1 is the edge."""
+        return norms(
+            (offsets[..., None, :] @ self.axes[stations])[..., 0, :] / self.radii[stations]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A trial's measures as `severities`: in multiples of the `reaches` that are worth a remark.
+
+    `distance` is the mean RMS severity of the `OVERALL` measures.
+    """
+
+    alignment: Alignment
+    band: Band
+    reaches: dict[str, Floats]
+    severities: dict[str, Floats]
+    distance: float
+
+    def worst(self, name: str) -> float:
+        return float(np.abs(self.severities[name]).max(initial=0.0))
+
+    def tightened(self, factor: float) -> "Evidence":
+        """With the limits of the `OVERALL` measures nearer by this factor."""
+        reaches = {k: v / factor if k in OVERALL else v for k, v in self.reaches.items()}
+        severities = {k: v * factor if k in OVERALL else v for k, v in self.severities.items()}
+        band = Band(self.band.axes, self.band.radii / factor)
+        return replace(self, band=band, reaches=reaches, severities=severities)
+
+
+def _rms(values: Floats) -> float:
+    return float(np.sqrt(np.vdot(values, values) / max(values.size, 1)))

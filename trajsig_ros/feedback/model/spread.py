@@ -1,0 +1,165 @@
+"""How far good trials stray in each measure, and so what is too far.
+
+Each demonstration is measured against a course made of the others. Their variance, with a prior
+for when they are few, makes a further trial's measure a Student's t variable. Its limit is the
+quantile that leaves the reference's share of false alarms.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import fdtri
+
+from trajsig_ros.arrays import Floats
+from trajsig_ros.models.mixture import fit_cluster
+
+
+class Prior(NamedTuple):
+    """The `least` value that is worth a remark; the standard deviation of a person with a slack
+    of 1, and how many demonstrations that is `worth`; what a start or goal that is a whole size
+    beyond the demonstrated ones adds to it; the `dimensions` of one value; and how many
+    independent `looks` a motion gives."""
+
+    least: float
+    loose: float
+    worth: float
+    novel: float
+    dimensions: int
+    looks: float
+
+
+PRIORS = {
+    "place": Prior(1.0, 0.8, 1.0, 6.0, 3, 1.0),
+    "bend": Prior(1.0, 0.7, 2.0, 3.0, 2, 4.0),
+    "surplus": Prior(3.5, 0.6, 2.0, 3.0, 1, 4.0),
+    "size": Prior(0.15, 0.04, 2.0, 0.15, 1, 0.5),
+    "pace": Prior(0.45, 0.14, 4.0, 0.25, 1, 0.5),
+    "tempo": Prior(0.35, 0.15, 4.0, 0.15, 1, 0.25),
+    "halt": Prior(0.6, 0.2, 2.0, 0.3, 1, 0.5),
+    "stops": Prior(2.5, 0.7, 2.0, 0.0, 1, 0.25),
+    "ends": Prior(0.4, 0.1, 2.0, 0.0, 1, 0.25),
+    "tremor": Prior(0.06, 0.01, 1.0, 0.0, 1, 0.25),
+    "lag": Prior(0.03, 0.015, 1.0, 0.0, 1, 0.5),
+}
+# However many demonstrations there are, people's errors keep the tails of this many.
+MOST_FREEDOM = 25.0
+# A demonstration counts as at most this many times as far out as the median one.
+MOST_STRAY = 3.0
+# The share of a station's variance that is that of the whole motion.
+POOLED = 0.2
+STATIONS_PER_COMPONENT, MAX_COMPONENTS = 16, 24
+# More demonstrations than this would only slow the mixture down.
+MAX_MIXED = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The `variances` of the measures over `count` demonstrations. That of `place` is a
+    covariance for each station and part, and the others are for one dimension."""
+
+    count: int
+    variances: Mapping[str, Floats]
+    false_alarms: float
+    tails: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, members: Sequence[Mapping[str, Floats]], points: int, false_alarms: float
+    ) -> "Spread":
+        variances = {}
+        for name, prior in PRIORS.items():
+            values = np.array([member[name] for member in members])
+            if values.size and len(members) > 2:
+                sizes = np.sqrt((values**2).reshape(len(values), -1).mean(axis=1))
+                most = max(MOST_STRAY * np.median(sizes), prior.least / 2)
+                values = (values.T * most / np.maximum(sizes, most)).T
+            if name == "place":
+                variances[name] = _band(values, points)
+            else:
+                local = uniform_filter1d((values**2).mean(axis=0) / prior.dimensions, 9, axis=1)
+                variances[name] = local + POOLED * (local.mean(axis=1, keepdims=True) - local)
+        return cls(len(members), variances, false_alarms)
+
+    @cached_property
+    def limits(self) -> dict[str, float]:
+        """In standard deviations. The measures share the false alarms, as do each one's parts."""
+        limits = {}
+        for name, (_, _, worth, _, size, looks) in PRIORS.items():
+            parts = self.variances[name].shape[1 if name == "place" else 2]
+            share = self.false_alarms / (len(PRIORS) * looks * max(parts, 1))
+            freedom = 1 / (1 / (2 * self.count + 2 * worth + 2) + 1 / MOST_FREEDOM)
+            limits[name] = float(np.sqrt(size * fdtri(size, freedom, 1 - min(share, 0.5))))
+        return limits
+
+    @cached_property
+    def axes(self) -> tuple[Floats, Floats]:
+        """The variances along the band's axes, and those axes as columns."""
+        variances, axes = np.linalg.eigh(self.variances["place"])
+        return variances.clip(0), axes
+
+    def at_least(self, other: "Spread") -> "Spread":
+        """With no variance below that which `other` has on average."""
+        variances = {}
+        for name, own in self.variances.items():
+            theirs = other.variances[name]
+            if name == "place":
+                level = theirs.trace(0, 2, 3).mean(axis=0).max() - own.trace(0, 2, 3)
+                variances[name] = own + level.clip(0)[..., None, None] / 3 * np.eye(3)
+            else:
+                variances[name] = np.maximum(own, theirs.mean(axis=(0, 1)).max(initial=0.0))
+        return replace(other, count=self.count, variances=variances)
+
+    def reach(self, name: str, slack: float, novelty: float, least: float = 1.0) -> Floats:
+        """The value at which a measure is worth a remark. `least` scales the least such value."""
+        prior = PRIORS[name]
+        deviations = np.hypot(
+            self._deviation(name, self.variances[name], slack), prior.novel * novelty
+        )
+        reach = np.maximum(self.limits[name] * deviations, prior.least * least)
+        return np.asarray(reach * self.tails.get(name, 1.0))
+
+    def radii(self, slack: float, novelty: float, least: Floats) -> Floats:
+        """The band's, along its `axes`. Where demonstrations agree, they show that less matters
+        than the prior says: down to the `least` of each part, at the goal most of all."""
+        count, variances = self.count, self.axes[0]
+        deviations = self._deviation("place", variances, slack)
+        deviations[-1] = np.minimum(deviations[-1], np.sqrt(variances[-1]) + deviations[-1] / count)
+        floors, beyond = np.ones((2, len(variances), 1, 1))
+        floors[:-1], floors[-1], beyond[-1] = np.sqrt(2 / (count + 1)), 2 / (count + 1), 0.5
+        deviations = np.hypot(deviations, PRIORS["place"].novel * novelty * beyond)
+        reach = np.hypot(self.limits["place"] * deviations, np.maximum(floors, least))
+        return np.asarray(reach * self.tails.get("place", 1.0))
+
+    def _deviation(self, name: str, variance: Floats, slack: float) -> Floats:
+        prior = PRIORS[name]
+        weight = prior.worth / (prior.worth + self.count - 1)
+        loose = prior.loose * slack
+        return np.asarray(np.sqrt((1 - weight) * variance.clip(0) + weight * loose**2))
+
+
+def _band(offsets: Floats, points: int) -> Floats:
+    """The second moments of (members, stations, parts, 3) offsets. Those of the points are
+    smoothed along the motion by GMR (eq. 38), but the goal's are left as tight as they are.
+
+    The mixture models offsets. Fitted to the positions themselves, it would cut the corners of
+    the mean and count the bend of the path as tolerance.
+    """
+    count, stations = offsets.shape[:2]
+    band = np.einsum("nspi,nspj->spij", offsets, offsets) / count
+    components = min(max(stations // STATIONS_PER_COMPONENT, 2), MAX_COMPONENTS)
+    for point in range(points if count > 1 else 0):
+        # A high floor spends the components on stretches of the motion, not on demonstrations.
+        floor = offsets[:, :, point].var() + 0.1
+        some = list(offsets[:: count // MAX_MIXED + 1, :, point])
+        mixture = fit_cluster(some, components, floor=np.array([1e-4, floor, floor, floor]))
+        mean, covariance = mixture.regress(np.linspace(0, 1, stations)[:-1])
+        smooth = covariance - floor * np.eye(3) + mean[:, :, None] * mean[:, None]
+        band[:-1, point] = (band[:-1, point] + 3 * smooth) / 4
+    band[:-1] += POOLED * np.median(band, axis=0)
+    # Few demonstrations say how far good trials stray, but little about which way.
+    round_ = band.trace(0, 2, 3)[..., None, None] / 3 * np.eye(3)
+    return np.asarray(band + (round_ - band) * 3 / (count + 3))
