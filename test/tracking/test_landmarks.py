@@ -108,6 +108,12 @@ def test_it_stays_on_one_body_when_another_comes_nearer(footage):
     assert (chosen.origin, chosen.up, chosen.forward) == ("hip_center", "-y", "-z")
 
 
+def test_someone_at_a_desk_has_hips_and_no_feet(footage):
+    found = mono(frames(footage / "multiview_hands/cam_2.mp4", 24, 25), "body")
+    assert np.isfinite(found.select(["hip_center", "left_hand", "right_hand"]).positions).all()
+    assert np.isnan(found.select(["left_knee", "right_foot"]).positions).all()
+
+
 @pytest.mark.parametrize("landmarks", ["hands", "body"])
 def test_nobody_in_view_gives_missing_points(footage, landmarks):
     toys = [cv2.imread(str(file)) for file in sorted(footage.glob("rgbd_figurine/color/*"))[::16]]

@@ -17,7 +17,8 @@ from trajsig_ros.extras import require_extra
 from trajsig_ros.tracking.geometry.camera import Camera
 
 MAX_BYTES = 1 << 22
-WORLD_FRAME = "world"
+# Not "world", which would say that z is up: a rig may take its axes from a camera or a board.
+RIG_FRAME = "rig"
 # What OpenCV's samples and tools call a camera's matrices; {n} is 1 or 2, {side} left or right.
 _MATRIX = ("k{n}", "m{n}", "cameramatrix{n}", "k{side}", "cameramatrix{side}")
 _DISTORTION = ("d{n}", "distcoeffs{n}", "d{side}", "distcoeffs{side}")
@@ -208,7 +209,7 @@ class Calibration:
     ) -> None:
         self.from_files = bool(files)
         # Empty where points are in the first camera's frame.
-        self.frame = WORLD_FRAME if is_rig(files) and count > 1 else ""
+        self.frame = RIG_FRAME if is_rig(files) and count > 1 else ""
         self._scale = scale
         cameras = read_calibration(files, count, videos) if files else []
         self._cameras = {side: self._in_metres(camera) for side, camera in enumerate(cameras)}

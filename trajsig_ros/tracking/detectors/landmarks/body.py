@@ -50,6 +50,8 @@ _NEAR = np.arange(-3, 4)
 class BodyModel:
     names: tuple[str, ...] = JOINTS
     titles: tuple[str, ...] = ("body",)
+    # The others are taken relative to the hips, also of someone who sits at a desk.
+    essential = np.array(["hip" in name for name in JOINTS])
     bones: tuple[tuple[int, int], ...] = (
         _SHOULDERS,
         _HIPS,

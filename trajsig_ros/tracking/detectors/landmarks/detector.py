@@ -89,6 +89,10 @@ class LandmarkDetector:
         table = rows.reshape(-1, 5)
         positions = table[:, :3].copy()
         pixels = np.stack([camera.project(positions) for camera in self._cameras], axis=1)
+        sizes = np.array([image.shape[1::-1] for image in images])
+        # Limbs that no camera sees are made up, and wave about as much as real ones.
+        made_up = ~(_is_inside(pixels, sizes).any(axis=1) | model.essential)
+        positions[made_up], pixels[made_up], table[made_up, 3:] = np.nan, np.nan, (0, np.nan)
         stamps, frame = (stamp,) * count, moment.frames[0]
         return [
             Detection(
@@ -157,7 +161,7 @@ class LandmarkDetector:
             if number in figure.views:
                 continue
             expected = camera.project(figure.fit.points)
-            if ((expected >= 0) & (expected < image.shape[1::-1])).all(axis=1).mean() < 0.5:
+            if _is_inside(expected, image.shape[1::-1]).mean() < 0.5:
                 continue
             sighting = self._followers[number].measure(
                 image, self._model.region(as_complex(expected))
@@ -209,6 +213,10 @@ class LandmarkDetector:
         confidences = np.max([view.confidences for view in figure.views.values()], axis=0)
         confidences *= math.isfinite(fit.size)
         return self._model.named(np.column_stack([centre + shape, confidences, errors]))
+
+
+def _is_inside(pixels: Floats, size: Any) -> Any:
+    return ((pixels >= 0) & (pixels < size)).all(axis=-1)
 
 
 def _gain(change: Any, noise: float, elapsed: float) -> Any:

@@ -36,6 +36,7 @@ class HandModel:
         f"{side}_{joint}" for side in ("left", "right") for joint in JOINTS
     )
     titles: tuple[str, ...] = ("left hand", "right hand")
+    essential = np.full(len(names), True)
     bones: tuple[tuple[int, int], ...] = _BONES
     noise = 0.005
     # Half a palm's thickness, half a finger's, and little at a fingertip.

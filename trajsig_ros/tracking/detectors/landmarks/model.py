@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.tracking.detectors.landmarks.networks import Region
 from trajsig_ros.tracking.images import Pixels
 
@@ -36,6 +36,8 @@ class LandmarkModel(Protocol):
     # The points that are given out, and what the subjects are called that they belong to.
     names: tuple[str, ...]
     titles: tuple[str, ...]
+    # For each name, whether the model's guess is given also when that point is out of view.
+    essential: Bools
     # Pairs of the model's own points, to draw.
     bones: tuple[tuple[int, int], ...]
     # How far each of those points lies under the skin.
