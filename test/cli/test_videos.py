@@ -64,6 +64,14 @@ def test_a_model_is_trained_on_videos_and_remembers_what_to_track(run, sweeps, t
     run("evaluate", "m.model", "test", "-o", "report", "-j", "1", "--min", "accuracy=1")
 
 
+def test_a_reference_is_made_from_videos_and_remembers_what_to_track(run, sweeps):
+    run("reference", sweeps / "data/right", "--landmarks", "hands", "-o", "r.reference")
+    good, bad = run(
+        "compare", "--reference", "r.reference", sweeps / "right.avi", sweeps / "down.avi"
+    )
+    assert good["score"] > 0.6 > 0.3 > bad["score"]
+
+
 def test_track_counts_each_hand_and_says_when_there_is_nobody(run, sweeps, caplog):
     (record,) = run("track", sweeps / "right.avi", "--landmarks", "hands", "-o", "out.csv")
     assert (record["tracked"]["left_wrist"], record["tracked"]["right_pinky_tip"]) == (0, 1)
