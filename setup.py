@@ -30,7 +30,10 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["trajsig_ros", "trajsig_ros.*"]), *DATA_FOLDERS],
     package_dir=DATA_FOLDERS,
-    package_data={"": ["py.typed", "*.html", "*.msg", "*.xml", "*.yaml"]},
+    package_data={
+        "": ["py.typed", "*.html", "*.msg", "*.xml", "*.yaml"],
+        "trajsig_ros.view": ["page/*"],
+    },
     install_requires=requirements("library"),
     extras_require={
         **EXTRAS,

@@ -24,6 +24,7 @@ COMMANDS = {
     "classify": "name the one gesture in each file",
     "replay": "find the gestures in unsegmented recordings",
     "teach": "teach a running recognizer new gestures",
+    "view": "see what is tracked and recognised on a live page, and teach there",
     "reference": "build a reference from demonstrations",
     "compare": "say how a trial differs from a reference",
     "evaluate": "measure models on labelled data and write a report",

@@ -22,15 +22,19 @@ from trajsig_ros.recognition.recognizer import RecognizerSettings
 def add_model_arguments(parser: argparse.ArgumentParser, inputs: str) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file that trajsig train wrote")
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help=inputs)
+    add_sensitivity_option(parser)
+    add_split_option(parser, "test")
+    add_config_option(parser)
+    add_input_options(parser)
+
+
+def add_sensitivity_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sensitivity",
         type=float,
         metavar="S",
         help="from 0, for the fewest false alarms, to 1, for the fewest misses (default 0.5)",
     )
-    add_split_option(parser, "test")
-    add_config_option(parser)
-    add_input_options(parser)
 
 
 def load_model(arguments: argparse.Namespace) -> tuple[GestureModel, RecognizerSettings, Config]:

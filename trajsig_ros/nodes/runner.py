@@ -40,7 +40,7 @@ def create_node(name: str, parameters: dict[str, Any], named: Collection[str] = 
     `named` are the parameters that the command line gives with -p.
     """
     namespace, _, base = name.rpartition("/")
-    with error_context(name), _ros_errors():
+    with error_context(name), ros_errors():
         kind = node_kind(name)
         if kind is None:
             raise TrajsigError(f"a node's name must end in one of {', '.join(NODES)}")
@@ -67,7 +67,7 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
     named = [rule.partition(":=")[0].rpartition(":")[2] for rule in rules if ":=" in rule]
     check_names(named, filter(None, map(node_kind, config)))
     with _StopRequests() as stop:
-        with _ros_errors():
+        with ros_errors():
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
         executor = _executor()
         logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
@@ -126,7 +126,7 @@ def _executor() -> Any:
 
 
 @contextmanager
-def _ros_errors() -> Iterator[None]:
+def ros_errors() -> Iterator[None]:
     """What rclpy raises for a bad name, argument or QoS override."""
     try:
         yield

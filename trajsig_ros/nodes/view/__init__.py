@@ -1,0 +1,1 @@
+"""The live page's feed and engines for running nodes."""
