@@ -12,6 +12,7 @@ from trajsig_ros.cli.options import (
     add_config_option,
     add_input_options,
     add_split_option,
+    add_worker_options,
     config_from,
     settings_from,
 )
@@ -58,9 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_option(parser)
     add_input_options(parser)
     add_label_options(parser)
-    add = parser.add_argument_group("speed").add_argument
-    add("-j", "--jobs", type=_jobs, default=1, metavar="N", help="processes; -1 for one a core")
-    add("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler to send the work to")
+    add_worker_options(speed := parser.add_argument_group("speed"))
+    add = speed.add_argument
     add("--cache", type=Path, metavar="DIR", help="for tracks (default ~/.cache/trajsig/tracks)")
     add("--no-cache", action="store_true", help="track camera bags again and keep nothing")
 
@@ -157,12 +157,6 @@ def _pattern(text: str) -> str:
         return re.compile(text).pattern
     except re.error as error:
         raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
-
-
-def _jobs(text: str) -> int:
-    if not re.fullmatch(r"-?[1-9]\d*", text):
-        raise argparse.ArgumentTypeError("expected a number of processes, or -1")
-    return int(text)
 
 
 def _folds(text: str) -> int:

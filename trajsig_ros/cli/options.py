@@ -4,6 +4,7 @@ Preprocessing loads numba, which commands that only read files can do without.
 """
 
 import argparse
+import re
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
@@ -94,6 +95,18 @@ def add_split_option(parser: argparse.ArgumentParser, default: str) -> None:
         default=default,
         help=f"the part of a data set that has splits (default {default})",
     )
+
+
+def add_worker_options(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("-j", "--jobs", type=_jobs, default=1, metavar="N", help="processes; -1 for one a core")
+    add("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler to send the work to")
+
+
+def _jobs(text: str) -> int:
+    if not re.fullmatch(r"-?[1-9]\d*", text):
+        raise argparse.ArgumentTypeError("expected a number of processes, or -1")
+    return int(text)
 
 
 def add_config_option(parser: argparse.ArgumentParser) -> None:

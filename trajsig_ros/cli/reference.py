@@ -46,6 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         note = "  outlier" * each.outlier + ", left out" * (each.variant is None)
         if len(reference.variants) > 1 and each.variant is not None:
             note += f"  (variant {each.variant + 1})"
+        note += f": {'; '.join(each.reasons)}" * each.outlier
         record = {"file": each.name, "rank": rank, **asdict(each)}
         del record["name"]
         emit(arguments, record, f"{rank:3}. {each.score:.2f}  {each.name}{note}")

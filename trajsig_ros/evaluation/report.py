@@ -52,18 +52,18 @@ def write_report(
         for index, results in enumerate(models)
     ]
     curves = [details(results)["sensitivity_curve"] for results in models]
+    curve = plot_sensitivity(curves) if any(curves) else None
+    values = {"title": title, "parts": parts, "sections": sections, "titles": FIGURES}
+    write_page(path, Path(__file__).with_suffix(".html"), values | {"curve": curve})
+
+
+def write_page(path: str | Path, template: Path, values: dict[str, Any]) -> None:
+    """Text is escaped, and the filter `image` embeds a figure."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"image": _image, "figure": figure_text, "json": _json}
-    template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
-    page = template.render(
-        title=title,
-        parts=parts,
-        sections=sections,
-        titles=FIGURES,
-        curve=plot_sensitivity(curves) if any(curves) else None,
-    )
+    page = environment.from_string(template.read_text("utf-8")).render(values)
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
 
