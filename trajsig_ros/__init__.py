@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from trajsig_ros.errors import TrajsigError
     from trajsig_ros.evaluation.protocols import evaluate
     from trajsig_ros.feedback.comparison import compare
+    from trajsig_ros.feedback.planning.planner import Planner
     from trajsig_ros.feedback.reference import Reference, build_reference
     from trajsig_ros.io.datasets import read_dataset
     from trajsig_ros.io.inputs import read_trajectory
@@ -35,6 +36,7 @@ _HOMES = {
     "errors": ["TrajsigError"],
     "evaluation.protocols": ["evaluate"],
     "feedback.comparison": ["compare"],
+    "feedback.planning.planner": ["Planner"],
     "feedback.reference": ["Reference", "build_reference"],
     "io.datasets": ["read_dataset"],
     "io.inputs": ["read_trajectory"],

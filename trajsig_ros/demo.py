@@ -10,17 +10,20 @@ from matplotlib.figure import Figure
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.report import Section, write_report
 from trajsig_ros.evaluation.results import ModelResults, stream_result
-from trajsig_ros.feedback.comparison import Comparison
+from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.live.quality import Quality, QualitySettings
-from trajsig_ros.feedback.reference import build_reference
+from trajsig_ros.feedback.planning.planner import Planner
+from trajsig_ros.feedback.reference import END, Reference, ReferenceSettings, build_reference
 from trajsig_ros.io.atomic import atomic_write
 from trajsig_ros.io.labels import write_labels
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.plots.demo import plot_session
 from trajsig_ros.plots.feedback import plot_comparison
+from trajsig_ros.plots.planning import plot_plan
 from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
 from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.person import DIGITS, Person
+from trajsig_ros.simulation.pour import CUP, pour
 from trajsig_ros.simulation.rig import Rig
 from trajsig_ros.simulation.scenes import PRACTICE_RIG, performance, practice
 from trajsig_ros.tracking.detectors.detector import Images
@@ -28,7 +31,7 @@ from trajsig_ros.tracking.drawing import annotated
 from trajsig_ros.tracking.geometry.triangulation import Triangulator
 from trajsig_ros.tracking.options import StereoSettings
 from trajsig_ros.tracking.trackers import StereoTracker
-from trajsig_ros.trajectory.preprocessing import Preprocessing
+from trajsig_ros.trajectory.preprocessing import FIXED_FRAME, Preprocessing
 from trajsig_ros.trajectory.recording import Recording, cut_gestures
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Sample, Trajectory
@@ -39,7 +42,8 @@ IN_VIEW = Preprocessing(up="-y")
 # Tells a folder that the demo may overwrite from one that holds a user's files.
 MARKER = ".trajsig-demo"
 WRITTEN = """report.html overview.png digits.model eight.reference training examples demonstrations
-session.csv session.labels.csv good.csv flawed.csv"""
+session.csv session.labels.csv good.csv flawed.csv pours pour.reference wrong_tilt.csv plan.csv"""
+POURS, WRONG_TILT, NEW_BOWL = 8, 55.0, (0.58, -0.32, 0.25)
 
 
 @dataclass
@@ -49,6 +53,44 @@ class Outcome:
     session: list[Sample] = field(default_factory=list)
     gestures: list[Gesture] = field(default_factory=list)
     practice: list[Sample] = field(default_factory=list)
+
+
+class Pour:
+    """A robot's pours as a reference, a trial that tilts too little, and a plan to a new bowl."""
+
+    def __init__(self, folder: Path) -> None:
+        self.demonstrations = [pour(seed) for seed in range(POURS)]
+        for number, demonstration in enumerate(self.demonstrations, 1):
+            write_csv(folder / f"pours/{number}.csv", demonstration)
+        names = [f"pours/{number + 1}.csv" for number in range(POURS)]
+        settings = ReferenceSettings(goal=END), Preprocessing(origin=FIXED_FRAME)
+        self.reference = build_reference(self.demonstrations, *settings, names)
+        self.reference.save(folder / "pour.reference")
+        write_csv(folder / "wrong_tilt.csv", trial := pour(POURS, WRONG_TILT))
+        self.comparison = compare(self.reference, trial)
+        self.plan = Planner.of(self.reference).plan(CUP, NEW_BOWL)
+        write_csv(folder / "plan.csv", self.plan)
+
+    @property
+    def miss(self) -> float:
+        return float(np.linalg.norm(self.plan.positions[-1, 0] - NEW_BOWL))
+
+    @property
+    def plan_text(self) -> str:
+        ends = np.array([each.positions[-1, 0] for each in self.demonstrations])
+        away = np.linalg.norm(ends - NEW_BOWL, axis=1).min()
+        return (
+            f"A plan to a bowl {100 * away:.0f} cm from any that was shown takes "
+            f"{self.plan.duration:.1f} s, and ends {1000 * self.miss:.1f} mm from it."
+        )
+
+    def sections(self) -> list[Section]:
+        title = f"A simulated robot pours with {WRONG_TILT:.0f}° of tilt"
+        figure = plot_plan(self.plan, self.demonstrations)
+        return [
+            _trial_section(title, self.reference, self.comparison),
+            Section("The same pour, to a new goal", self.plan_text, [figure]),
+        ]
 
 
 class Demo:
@@ -73,6 +115,7 @@ class Demo:
         self.model.save(self.model_file)
         self.reference = build_reference(demonstrations, preprocessing=IN_VIEW)
         self.reference.save(self.reference_file)
+        self.pour = Pour(folder)
 
     def run(
         self, on_gesture: Callable[[Gesture], None], on_trial: Callable[[Comparison], None]
@@ -103,9 +146,8 @@ class Demo:
             overview.savefig(file, format="png", dpi=100)
         sections = [Section("From images to gestures", self._tracking_text(tracked), [overview])]
         for comparison in self._compared(iter(outcome.practice)):
-            advice = " ".join(f"{item.text}." for item in comparison.advice) or "Nothing to change."
-            title = f"Practising an eight: score {comparison.score:.2f}"
-            sections.append(Section(title, advice, [plot_comparison(self.reference, comparison)]))
+            sections.append(_trial_section("Practising an eight", self.reference, comparison))
+        sections += self.pour.sections()
         path = self.folder / "report.html"
         write_report(path, [results], "Demo on the simulated rig", sections)
         return path, results
@@ -141,6 +183,12 @@ class Demo:
         for frame in rig.frames(self.session.trajectory.between(last.start, last.end)):
             tracker.step(Images(frame.stamps, frame.images))
         return plot_session(annotated(frame.images, tracker.detector), tracked.trajectory, gestures)
+
+
+def _trial_section(title: str, reference: Reference, comparison: Comparison) -> Section:
+    advice = " ".join(f"{item.text}." for item in comparison.advice) or "Nothing to change."
+    figure = plot_comparison(reference, comparison)
+    return Section(f"{title}: score {comparison.score:.2f}", advice, [figure])
 
 
 def _filmed(rig: Rig, recording: Recording, seen: list[Sample]) -> Iterator[Sample]:

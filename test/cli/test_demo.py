@@ -9,7 +9,12 @@ def test_the_demo_reads_the_digits_and_tells_the_flawed_trial_from_the_good(demo
     assert (summary["hits"], summary["false_alarms"]) == (3, 0)
     assert good["score"] > flawed["score"] + 0.1
     assert (good["advice"], bool(flawed["advice"])) == ([], True)
-    assert (folder / "report.html").read_text().count("data:image/png") >= 3
+    assert (folder / "report.html").read_text().count("data:image/png") >= 5
+
+
+def test_the_demo_tells_a_wrong_tilt_and_plans_a_pour(demo):
+    pour = demo[1][-1]["pour"]
+    assert "further" in pour["advice"][0] and pour["plan_miss"] < 0.001
 
 
 def test_the_files_of_the_demo_replay_to_the_same_gestures(demo, capsys):

@@ -82,7 +82,7 @@ def test_orientations_are_the_mean_along_the_alignment_and_turn_with_the_path(pe
     assert (
         found * Rotation.from_euler("z", -5 * path.positions[:, 0, :1])
     ).magnitude().max() < 0.05
-    turned = reproduce(reference, direction=[-1, 0, 1])
+    turned = reproduce(reference, direction=[-1, 1, 0])
     in_hand = [
         Rotation.from_quat(each.orientations[100, 0])
         .inv()

@@ -39,7 +39,7 @@ def test_only_what_is_too_fast_is_slowed_and_a_duration_is_kept_or_refused():
 
 
 def test_a_line_at_full_speed_gains_gentle_ends():
-    times, values = rest_to_rest(np.array([3.0, 8.0]), np.array([[1.0], [2.0]]), 5.0, 100.0)
+    times, values = rest_to_rest(np.array([3.0, 8.0]), np.array([[1.0], [2.0]]), 5.0, 200.0)
     speeds = np.diff(values[:, 0]) / np.diff(times)
     assert (times[0], times[-1], *values[[0, -1], 0]) == pytest.approx((0, 5, 1, 2))
     assert speeds[[0, -1]].max() < 0.001 and speeds.max() == pytest.approx(0.2, rel=0.07)

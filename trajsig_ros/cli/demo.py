@@ -56,11 +56,16 @@ def run(arguments: argparse.Namespace) -> int:
         outcome = run_live(demo, on_gesture, on_trial)
     else:
         outcome = demo.run(on_gesture, on_trial)
+    poured, told = demo.pour.comparison, [item.text for item in demo.pour.comparison.advice]
+    say("A simulated robot is shown how to pour, and then tilts the cup too little.")
+    say("\n    ".join([f"  That trial scores {poured.score:.2f}.", *told]))
+    say(f"  {demo.pour.plan_text}")
     path, results = demo.report(outcome)
     summary = summarize(results)
     text = (
         f"Recognised {summary['hits']} of {len(arguments.digits)} digits, with "
         f"{summary['false_alarms']} false alarm(s). Report: {path}"
     )
-    emit(arguments, {**summary, "report": str(path)}, text)
+    pour = {"score": poured.score, "advice": told, "plan_miss": demo.pour.miss}
+    emit(arguments, {**summary, "pour": pour, "report": str(path)}, text)
     return 0

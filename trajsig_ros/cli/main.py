@@ -27,6 +27,8 @@ COMMANDS = {
     "view": "see what is tracked and recognised on a live page, and teach there",
     "reference": "build a reference from demonstrations",
     "compare": "say how a trial differs from a reference",
+    "plan": "plan a reference's motion to a new start and goal",
+    "curate": "rank a data set's episodes, and say which to keep",
     "evaluate": "measure models on labelled data and write a report",
     "papers": "rerun the experiments of the two papers",
     "run": "start the nodes of a configuration file in one process",

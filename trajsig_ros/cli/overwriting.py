@@ -23,6 +23,7 @@ _STARTS = {
     "picture": rb"\x89PNG|\xff\xd8|%PDF|%!PS|II\*|RIFF....WEBP|(<\?xml.*)?<(!DOCTYPE )?svg",
     "page": rb"\s*(?i:<!doctype html)",
     "descriptor table": rb"t,[^\n]*(tau_s|q_w[^\n]*v_z)\n",
+    "joint trajectory": rb"joint_names: .*time_from_start",
 }
 _FORCE = "choose another name, or replace it with --force"
 

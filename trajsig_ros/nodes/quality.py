@@ -16,8 +16,9 @@ from trajsig_ros.feedback.comparison import Comparison
 from trajsig_ros.feedback.live.follower import Progress
 from trajsig_ros.feedback.live.quality import QualitySettings
 from trajsig_ros.feedback.live.session import Event, Outcome, Session
+from trajsig_ros.feedback.planning.joints import ArmSettings
 from trajsig_ros.feedback.reference import Reference, ReferenceSettings
-from trajsig_ros.feedback.reproduction import PathSettings, mean_path, reproduce
+from trajsig_ros.feedback.reproduction import PathSettings, mean_path
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode, end_goal
 from trajsig_ros.nodes.conversions import sample_from
 from trajsig_ros.nodes.feedback_messages import (
@@ -26,6 +27,7 @@ from trajsig_ros.nodes.feedback_messages import (
     path_message,
     progress_message,
 )
+from trajsig_ros.nodes.planning import PlanService
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 
@@ -45,7 +47,9 @@ class QualityNode(TrajsigNode):
     - Publishes, latched, `reference_path` (nav_msgs/Path; a pose is due its stamp less the path's
       after setting off) and `feedback_markers` (visualization_msgs/MarkerArray).
     - Action `~/trial` (Trial) marks a trial, or records a demonstration.
-    - Service `~/plan` (PlanPath) puts the path at another start, direction and size.
+    - Service `~/plan` (PlanPath) plans the motion to a new start and goal, or rebuilds it.
+    - With channels in the reference, subscribes to `joint_states` and `robot_description`, and
+      publishes a plan on `~/joint_trajectory` (JointTrajectory) if its request says `execute`.
     - Services `~/end_trial`, `~/forget_last` (the last demonstration) and `~/reload`, all
       std_srvs/Trigger.
 
@@ -56,6 +60,7 @@ class QualityNode(TrajsigNode):
         QualityNodeSettings,
         QualitySettings,
         PathSettings,
+        ArmSettings,
         ReferenceSettings,
         Preprocessing,
     )
@@ -79,6 +84,7 @@ class QualityNode(TrajsigNode):
         self._feedback = self.advertise(msg.Feedback, "feedback")
         self._path = self.advertise(PathMessage, "reference_path", latched=True)
         self._markers = self.advertise(MarkerArray, "feedback_markers", latched=True)
+        self._plans = PlanService(self)
         self._show_reference()
 
         self.subscribe(msg.Sample, "points", self._on_sample)
@@ -124,6 +130,7 @@ class QualityNode(TrajsigNode):
         """Whenever it, or the frame, has changed."""
         if (reference := self._session.reference) and reference is not self._shown:
             self._shown, self._frame = reference, reference.frame or self._frame
+            self._plans.use(reference)
             if reference.points:
                 path = mean_path(reference, self.settings(PathSettings))
                 self._path.publish(path_message(path, self.now(), self._frame))
@@ -206,16 +213,7 @@ class QualityNode(TrajsigNode):
         self._show_reference()
 
     def _plan(self, request: Any, response: Any) -> None:
-        way = request.direction
-        path = reproduce(
-            self._reference,
-            request.point,
-            next(([each.x, each.y, each.z] for each in request.start), None),
-            [way.x, way.y, way.z] if way.x or way.y or way.z else None,
-            request.scale or 1.0,
-            request.duration,
-            request.generalised,
-            self.settings(PathSettings),
-        )
-        response.path = path_message(path, self.now(), self._frame)
-        self._path.publish(response.path)
+        path = self._plans.plan(self._reference, request, response)
+        if path.names:
+            response.path = path_message(path, self.now(), self._frame)
+            self._path.publish(response.path)

@@ -13,7 +13,9 @@ from trajsig_ros.trajectory.smoothing import moving_average
 
 MAX_SAMPLES = 20_000
 # Corners are rounded over this share of the duration, but no longer than so many seconds.
-ROUNDING_SHARE, MAX_ROUNDING = 0.02, 0.1
+ROUNDING_SHARE, MAX_ROUNDING = 0.01, 0.05
+# A path that must keep limits is rounded so many times as much, or each kink would slow it down.
+LIMITED_ROUNDING = 3.0
 # A path is slowed down at this rate (Hz), and then keeps at least so many points.
 FINE_RATE, LEAST_KNOTS = 200.0, 50
 # The pace changes over this share of the duration, in so many rounds.
@@ -31,14 +33,14 @@ class Profile:
 
 
 def rest_to_rest(
-    times: Floats, values: Floats, duration: float, rate: float
+    times: Floats, values: Floats, duration: float, rate: float, rounding: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Even times from 0 to `duration`, and the (rows, columns) `values` there.
 
     Three moving averages make the acceleration continuous, and zero at both ends. As averages,
     the values never overshoot, and the first and the last stay as they are.
     """
-    window = min(ROUNDING_SHARE, MAX_ROUNDING / duration) * (times[-1] - times[0])
+    window = rounding * min(ROUNDING_SHARE * (times[-1] - times[0]), MAX_ROUNDING)
     shares = np.arange(count := _count(duration, rate)) / (count - 1)
     clock = times[0] - 1.5 * window + shares * (times[-1] - times[0] + 3 * window)
     smooth = interpolate(times, values, clock)
@@ -64,7 +66,7 @@ def within_limits(
     natural = float(slowed.x[-1])
     knots = slowed(np.linspace(0, natural, max(_count(natural, rate), LEAST_KNOTS) - 2))
     # These are a cubic B-spline's control points. It stays within their range, and its speed and
-    # acceleration within their differences'. A controller's cubics or quintics give it back exactly.
+    # acceleration within their differences'. A controller's splines give it back exactly.
     knots = np.pad(knots.clip(values.min(axis=0), values.max(axis=0)), ((2, 2), (0, 0)), "edge")
     steps, bends, count = np.diff(knots, axis=0), np.diff(knots, 2, axis=0), len(knots) - 2
     least = (count - 1) * float(_excess(steps, bends, speeds, accelerations).max()) * (1 + 1e-6)
@@ -81,7 +83,7 @@ def within_limits(
 def _slowed(times: Floats, values: Floats, speeds: Floats, accelerations: Floats) -> CubicSpline:
     """The path on a clock that runs slower around each place where it is over its limits."""
     own = float(times[-1] - times[0])
-    nominal, values = rest_to_rest(times, values, own, max(FINE_RATE, 400 / own))
+    nominal, values = rest_to_rest(times, values, own, max(FINE_RATE, 400 / own), LIMITED_ROUNDING)
     stretch, width, tick = np.ones(len(values)), SLOWING_SHARE * own, nominal[1]
     for _ in range(SLOWING_ROUNDS):
         clock = np.append(0, np.cumsum(stretch[1:] + stretch[:-1]) * tick / 2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.feedback.model.motion import length, norms, size_of
@@ -12,6 +13,8 @@ from trajsig_ros.trajectory.resampling import arc_length
 
 # Starts and goals that differ by less than this share of the motion's size teach little.
 RIDGE_SHARE = 0.08
+# Conditions within this share of the size are near.
+LOCAL_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,8 @@ class Members:
     """Demonstrations station by station; every array has a row for each.
 
     `conditions` is (members, 2, lead columns): the start and the goal, or zeros without a goal.
-    With `anywhere`, only the way from one to the other matters.
+    With `anywhere`, only the way from one to the other matters. With `local`, a course goes by
+    the members whose conditions are nearest, if that foresees them better than a regression.
     """
 
     space: Space
@@ -83,6 +87,7 @@ class Members:
     habits: Floats
     conditions: Floats
     anywhere: bool
+    local: bool = False
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -108,7 +113,7 @@ class Members:
         mean, change = self.mean, conditions - self.conditions.mean(axis=0)
         if not change.any():
             return mean
-        path = mean.path + self._explained(change[None])[0]
+        path = mean.path + self._explained(change[None], self.local)[0]
         # A longer way takes longer, but not in proportion.
         further = length(path[:, self.space.pose]) + mean.step
         tempo = np.sqrt(further / (length(mean.path[:, self.space.pose]) + mean.step))
@@ -137,11 +142,33 @@ class Members:
         carried[..., self.space.lead] = goal + hold[:, None] * (start - goal)
         return carried
 
-    def _explained(self, changes: Floats) -> Floats:
+    def _explained(self, changes: Floats, local: bool = False) -> Floats:
         if not changes.any():
             return np.zeros((len(changes), 1, 1))
-        hold, _, slopes = self._regression
-        return self._carried(changes, hold) + np.tensordot(self._features(changes), slopes, 1)
+        (hold, _, slopes), features = self._regression, self._features(changes)
+        if local and self._local_slopes is not None:
+            slopes, features = self._local_slopes, self._kernel(features, 1.0)
+        left = features @ slopes.reshape(len(slopes), -1)
+        return self._carried(changes, hold) + left.reshape(-1, *slopes.shape[1:])
+
+    def _kernel(self, features: Floats, local: float) -> Floats:
+        """A constant, a linear and a Gaussian kernel, between these features and the members'."""
+        own, scale = self._features(self._changes), self._ridge / RIDGE_SHARE**2
+        apart = cdist(features, own, "sqeuclidean") / (2 * LOCAL_SHARE**2 * scale)
+        return np.asarray(10 + features @ own.T / scale + local * np.exp(-apart))
+
+    @cached_property
+    def _local_slopes(self) -> Floats | None:
+        """Kernel ridge regression, if its leave-one-out error is less than the linear one's."""
+        left = self.paths - self.mean.path - self._carried(self._changes, self._regression[0])
+        errors = []
+        for local in 0.0, 1.0:
+            kernel = self._kernel(self._features(self._changes), local)
+            inverse = np.linalg.inv(kernel + RIDGE_SHARE**2 * np.eye(len(self)))
+            slopes = np.tensordot(inverse, left, 1)
+            lead = slopes[..., self.space.lead].reshape(len(self), -1)
+            errors.append((norms(lead) / inverse.diagonal()).sum())
+        return slopes if errors[1] < errors[0] else None
 
     @cached_property
     def _regression(self) -> tuple[Floats, Floats, Floats]:

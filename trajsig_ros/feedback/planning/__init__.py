@@ -1,0 +1,1 @@
+"""Plans to a new start and goal, for a tool or for joints."""
