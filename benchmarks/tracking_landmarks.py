@@ -1,7 +1,7 @@
 """Hands and bodies in real recordings, beside MediaPipe with plain triangulation or depth look-up.
 
 MEDIAPIPE_PYTHON names a Python that has mediapipe 0.10.21. Arguments choose among the parts:
-speed, rgbd, stereo, hands, body.
+speed, rgbd, stereo, hands, body, distance.
 """
 
 import os
@@ -23,7 +23,7 @@ from trajsig_ros.tracking.geometry.calibration import Calibration
 from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.options import MonoSettings, RgbdSettings, StereoSettings
 from trajsig_ros.tracking.recordings.tally import Tally
-from trajsig_ros.tracking.recordings.videos import track_videos, video_frames
+from trajsig_ros.tracking.recordings.videos import track_video, track_videos, video_frames
 from trajsig_ros.tracking.trackers import MonoTracker, RgbdTracker
 from trajsig_ros.trajectory.stage import run_stage
 
@@ -185,14 +185,29 @@ def left_out(folder, kind):
     return errors
 
 
+def distance(data):
+    """One calibrated camera's distance to the subject, as a multiple of what four cameras give."""
+    for kind, point in (("hands", "left_middle_mcp"), ("body", "hip_center")):
+        folder = data / f"multiview_{kind}"
+        videos, files = sorted(folder.glob("*.mp4")), tuple(map(str, folder.glob("ca[lm]*.toml")))
+        settings = StereoSettings(calibration=files, landmarks=kind)
+        true = collect(track_videos(videos, settings, Tally())).select([point]).positions[:, 0]
+        for video, camera in zip(videos, Calibration(files, 1.0, 4).cameras, strict=True):
+            one = track_video(video, MonoSettings(calibration=files, landmarks=kind), Tally())
+            ranges = np.linalg.norm(collect(one).select([point]).positions[:, 0], axis=1)
+            ratios = ranges / np.linalg.norm(true - camera.centre, axis=1)
+            low, median, high = np.nanquantile(ratios, (0.1, 0.5, 0.9))
+            print(f"{folder.name}/{video.name}: {median:.2f}, mostly {low:.2f} to {high:.2f}")
+
+
 def main(*parts):
     cv2.setNumThreads(1)
     data = data_folder() / "camera"
-    for part in parts or ("speed", "rgbd", "stereo", "hands", "body"):
+    for part in parts or ("speed", "rgbd", "stereo", "hands", "body", "distance"):
         if part in ("hands", "body"):
             left_out(data / f"multiview_{part}", part)
         else:
-            {"speed": speed, "rgbd": rgbd, "stereo": stereo}[part](data)
+            {"speed": speed, "rgbd": rgbd, "stereo": stereo, "distance": distance}[part](data)
 
 
 if __name__ == "__main__":

@@ -140,8 +140,9 @@ class LandmarkDetector:
 
     def _sightings(self, stamp: float, images: Sequence[Pixels]) -> list[Figure]:
         complete = len(self._present) == len(self._model.titles)
+        idle = not any(follower.kept for follower in self._followers)
         first, *others = (
-            partial(follower.step, stamp, image, complete)
+            partial(follower.step, stamp, image, complete, idle)
             for follower, image in zip(self._followers, images, strict=True)
         )
         with ThreadPoolExecutor() as pool:

@@ -42,8 +42,11 @@ class Follower:
         self._stamp = self._searched = self._widened = -math.inf
         self._turn = 0
 
-    def step(self, stamp: float, image: Pixels, complete: bool) -> list[Sighting]:
-        """The subjects in this image. If `kept` is `complete`, no others are wanted."""
+    def step(self, stamp: float, image: Pixels, complete: bool, idle: bool) -> list[Sighting]:
+        """The subjects in this image. If `kept` is `complete`, no others are wanted.
+
+        It is `idle` while no camera sees anything.
+        """
         again = [(self.measure(image, before.region), before) for before in self.kept]
         # Where two have run onto one hand, the one that has not jumped stays.
         again.sort(key=lambda pair: pair[0].distance(pair[1]))
@@ -55,7 +58,7 @@ class Follower:
         is_due = not found or stamp + interval - self._searched > SEARCH_PERIOD + 1e-3
         if len(found) < len(self.kept) or (is_due and not complete):
             self._searched = stamp
-            self._search(image, found, interval)
+            self._search(image, found, interval, idle)
         return [one for one in found if not any(self._is_part(one, other) for other in found)]
 
     def measure(self, image: Pixels, region: Region) -> Sighting:
@@ -83,7 +86,7 @@ class Follower:
             self._widened, self._turn = self._stamp, self._turn + count
         return [_EXTRAS[turn % len(_EXTRAS)] for turn in range(self._turn - count, self._turn)]
 
-    def _search(self, image: Pixels, found: list[Sighting], interval: float) -> None:
+    def _search(self, image: Pixels, found: list[Sighting], interval: float, idle: bool) -> None:
         waited = min(self._stamp - self._widened, EXTRA_PERIOD)
         extras = self._extras(interval if self.kept else max(interval, waited))
         height, width = image.shape[:2]
@@ -102,7 +105,7 @@ class Follower:
             first = window(found[0].region.centre, min(ARM_SPAN * found[0].scale, longer))
         others = [window(first.centre + place * longer, share * longer) for place, share in extras]
         # In a quick stream they take turns, so that an empty view costs no more than a hand.
-        windows = (others or [first]) if interval < EXTRA_PERIOD / 2 else [first, *others]
+        windows = (others or [first]) if idle and interval < EXTRA_PERIOD / 2 else [first, *others]
         for searched in windows:
             for region in self._model.propose(image, searched):
                 if all(abs(region.centre - s.region.centre) > 0.2 * s.region.size for s in found):
