@@ -14,8 +14,8 @@ from trajsig_ros.tracking.images import Pixels
 KEEP, TAKE_UP = 0.5, 0.8
 # A second hand is found within this many seconds.
 SEARCH_PERIOD = 0.3
-# Seconds of the stream for each further window that is searched: in an empty view, and in a slow
-# stream beside a hand.
+# Seconds between the further windows that are searched: in an empty view, and in a slow stream
+# beside a hand.
 EXTRA_PERIOD = 0.1
 # The model is run again if its region was this far off, in sizes.
 MAX_REGION_ERROR = 0.2
@@ -80,8 +80,11 @@ class Follower:
         return bool(nearest < SAME_SUBJECT * self._model.noise)
 
     def _extras(self, seconds: float) -> list[tuple[complex, complex]]:
-        """The windows whose turn it is."""
-        count = int(min(seconds / EXTRA_PERIOD + 0.01, len(_EXTRAS)))
+        """All windows in the first image, and later one at most.
+
+        A slow stream may be a node that is dropping frames, which more work would only slow more.
+        """
+        count = len(_EXTRAS) if math.isinf(seconds) else int(seconds > 0.99 * EXTRA_PERIOD)
         if count:
             self._widened, self._turn = self._stamp, self._turn + count
         return [_EXTRAS[turn % len(_EXTRAS)] for turn in range(self._turn - count, self._turn)]
