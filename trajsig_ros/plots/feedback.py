@@ -32,7 +32,7 @@ def plot_comparison(reference: Reference, comparison: Comparison) -> Figure:
     rows = (len(parts) + 3) // 2
     figure = Figure(figsize=(11, 4.3 * bool(space.points) + 2.1 * rows + 0.4), layout="constrained")
     heights = [2.0] * bool(space.points) + [1.0] * rows
-    panels = list(figure.subplots(len(heights), 2, height_ratios=heights).ravel())
+    panels = list(figure.subplots(len(heights), 2, gridspec_kw={"height_ratios": heights}).ravel())
     title = f"Score {comparison.score:.2f}"
     if space.points:
         _draw_views(figure, panels[:2], Scene.of(comparison.variant, comparison), reference)

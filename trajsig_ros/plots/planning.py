@@ -13,7 +13,7 @@ from trajsig_ros.trajectory.types import Trajectory
 def plot_plan(plan: Trajectory, demonstrations: Sequence[Trajectory]) -> Figure:
     """Of one pose with z up and one channel. The demonstrations are grey."""
     figure = Figure(figsize=(10, 2.8), layout="constrained")
-    above, side, tilt, channel = figure.subplots(1, 4, width_ratios=(3, 3, 2, 2))
+    above, side, tilt, channel = figure.subplots(1, 4, gridspec_kw={"width_ratios": (3, 3, 2, 2)})
     for each in (*demonstrations, plan):
         assert each.orientations is not None and each.channels is not None
         colour, width = (COLOURS[0], 2.0) if each is plan else ("0.75", 0.8)
