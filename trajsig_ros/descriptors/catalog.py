@@ -6,10 +6,11 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.descriptors import motion
+from trajsig_ros.descriptors.layout import SHAPE, TIPS, fingertips
 from trajsig_ros.descriptors.lrfb import describe_lrfb
 from trajsig_ros.descriptors.signature import SIGNATURE_WIDTH, describe_signature
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.trajectory.resampling import to_length
+from trajsig_ros.trajectory.resampling import resample, to_length
 from trajsig_ros.trajectory.types import Trajectory
 
 DESCRIPTORS = ("motion", "signature", "lrfb")
@@ -20,12 +21,15 @@ class Descriptor:
     """`anchored` says that positions mean something, because they are relative to an origin.
 
     `groups` are a layout's: the trajectory's last points are then axes and scalars, not places.
+    The fingertips of its `hands` are described too, from the parts at `first_shape`.
     """
 
     name: str = "motion"
     view_invariant: bool = False
     anchored: bool = False
     groups: tuple[int, ...] = ()
+    hands: int = 0
+    first_shape: int = 0
 
     def __post_init__(self) -> None:
         if self.name not in DESCRIPTORS:
@@ -36,15 +40,22 @@ class Descriptor:
         if not self.groups:
             return self._of_places(trajectory)
         places = len(trajectory.names) - sum(self.groups)
-        others = motion.describe_values(trajectory.times, trajectory.positions[:, places:])
+        values = resample(trajectory.times, trajectory.positions, motion.FRAMES)
+        others = [motion.describe_values(values[:, places:])]
+        for hand in range(self.hands):
+            shape = values[:, self.first_shape + SHAPE * hand :]
+            rays = fingertips(values[:, places + 2 * hand :], shape)
+            tips = values[:, places - self.hands + hand, None] + rays
+            others += [motion.describe_values(rays), motion.describe_values(tips, moves=True)]
         if not places:
-            return others
+            return others[0]
         first = self._of_places(trajectory.select(trajectory.names[:places]))
-        return np.hstack([first, to_length(others, len(first))])
+        return np.hstack([first, to_length(np.hstack(others), len(first))])
 
     def blocks(self, points: int) -> tuple[int, ...]:
         """The widths of the groups of features that a method may model apart."""
-        places, others = points - sum(self.groups), [motion.VALUES * size for size in self.groups]
+        places = points - sum(self.groups)
+        others = [motion.VALUES * size for size in (*self.groups, *(1,) * 2 * TIPS * self.hands)]
         if self.name == "motion":
             return (*motion.blocks(places), *others)
         return (*(SIGNATURE_WIDTH if self.name == "signature" else 7,) * places, *others)

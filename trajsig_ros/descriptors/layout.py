@@ -22,6 +22,8 @@ FINGERS = ("thumb", "index", "middle", "ring", "pinky|little")
 MAX_POINTS = 8
 # A hand's shape: five tips, five middle joints, and nine distances between tips.
 SHAPE = 13
+# The tips whose paths the classifier follows: thumb, index and middle.
+TIPS = 3
 # In units, what counts for an axis, a hand's size, and a channel's range.
 AXIS_GAIN, SHAPE_GAIN, CHANNEL_GAIN = 0.4, 0.45, 2.0
 # Beside other parts, places that move less than this (m) only drift.
@@ -99,7 +101,7 @@ class Layout:
         """The sizes of the groups of parts after the places, which may be modelled apart."""
         axes = (2,) * len(self.hands) + (3,) * len(self.oriented)
         channels = [len(self.channels[row : row + 4]) for row in range(0, len(self.channels), 4)]
-        return (*axes, *(5, 5, 3) * len(self.hands), *channels)
+        return (*axes, *(2, 3, 2, 3, 3) * len(self.hands), *channels)
 
     def parts(self, clean: Trajectory) -> Trajectory:
         """A trajectory whose points are the parts."""
@@ -128,6 +130,15 @@ def find_hands(names: Sequence[str]) -> tuple[tuple[tuple[int, ...], ...], list[
             hands.append(((roots or chosen)[0], *chosen))
             others = [row for row in others if not any(row in rows for rows in joints)]
     return tuple(hands), others
+
+
+def fingertips(axes: Floats, shape: Floats) -> Floats:
+    """(samples, TIPS, 3): from a hand's centre to its first tips, in the world's axes and about in
+    metres. Each argument is (samples, parts, 3), and begins with those parts of the hand."""
+    own = axes[:, :2] / (np.sqrt((axes[:, :2] ** 2).sum(axis=2, keepdims=True)) + 1e-9)
+    along, out = own[:, :1], own[:, 1:]
+    across = along[..., [1, 2, 0]] * out[..., [2, 0, 1]] - along[..., [2, 0, 1]] * out[..., [1, 2, 0]]
+    return np.asarray(shape[:, :TIPS] @ np.concatenate([across, own], axis=1) / SHAPE_GAIN)
 
 
 def _is_known(values: Floats | None, column: int) -> bool:

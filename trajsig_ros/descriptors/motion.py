@@ -9,7 +9,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.compiled import inlined, vectorised
-from trajsig_ros.trajectory.resampling import resample, resample_windows
+from trajsig_ros.trajectory.resampling import resample_windows
 
 Vector = tuple[float, float, float]
 
@@ -17,7 +17,7 @@ FRAMES = 32
 ARC_SHARE = 0.9
 TINY = 1e-9
 # The width of each kind of block. Its function fills it in and gives the column after it.
-KINEMATICS, CHORDS, DISTANCES, RELATIONS, PAIR, VALUES = 9, 12, 8, 9, 12, 6
+KINEMATICS, CHORDS, DISTANCES, RELATIONS, PAIR, VALUES = 9, 12, 8, 9, 12, 9
 
 
 def blocks(points: int, brief: bool = False) -> tuple[int, ...]:
@@ -46,11 +46,18 @@ def describe_windows(
     return result
 
 
-def describe_values(times: Floats, parts: Floats) -> Floats:
-    """(FRAMES, features) for parts that are not places: each one's value, and its change."""
-    values, rows = resample(times, np.ascontiguousarray(parts), FRAMES), np.arange(FRAMES)
-    change = values[np.minimum(rows + 3, FRAMES - 1)] - values[np.maximum(rows - 3, 0)]
-    return np.concatenate([values, change], axis=2).reshape(FRAMES, -1).astype(np.float32)
+def describe_values(values: Floats, moves: bool = False) -> Floats:
+    """(FRAMES, parts * VALUES) for (FRAMES, parts, 3): each part about its mean, its change,
+    and its value; or, for a part that `moves` freely, its change over longer."""
+    rows = np.arange(FRAMES)
+
+    def change(reach: int) -> Floats:
+        way = values[np.minimum(rows + reach, FRAMES - 1)] - values[np.maximum(rows - reach, 0)]
+        return np.asarray(way / ((way * way).sum(axis=2, keepdims=True) ** 0.5 + 1e-4) ** 0.5)
+
+    about = values - values.mean(axis=0)
+    features = [about, change(3), change(8) if moves else values]
+    return np.concatenate(features, axis=2).reshape(FRAMES, -1).astype(np.float32)
 
 
 @vectorised

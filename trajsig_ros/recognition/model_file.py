@@ -152,7 +152,7 @@ _MODEL = Record(
     frame=TEXT,
     topics=TEXTS,
     layout=_LAYOUT,
-    descriptor=Record(Descriptor, name=TEXT, view_invariant=BOOL, anchored=BOOL, groups=_INTS),
+    descriptor=Record(Descriptor, name=TEXT, view_invariant=BOOL, anchored=BOOL, groups=_INTS, hands=INT, first_shape=INT),
     classifier=Nullable(_CLASSIFIER),
     min_reach=FLOAT,
     rest_pose=ARRAY,
@@ -176,7 +176,7 @@ def _from_version_1(old: Tree) -> Tree:
     return old | {
         "settings": old["settings"] | {"held": [], "either_hand": False},
         "layout": _LAYOUT.pack(Layout.of_points(len(old["preprocessing"]["points"]))),
-        "descriptor": old["descriptor"] | {"groups": []},
+        "descriptor": old["descriptor"] | {"groups": [], "hands": 0, "first_shape": 0},
         "poses": None,
         "preprocessing": preprocessing_from_version_1(old["preprocessing"], False),
         "classifier": classifier(old["judge"]),

@@ -33,7 +33,9 @@ def train(
     preprocessing, layout = training_set.preprocessing, training_set.layout
     # A frame does not stay fixed to anything when the camera moves.
     origin = preprocessing.origin_point if settings.ignores_view else preprocessing.origin
-    descriptor = Descriptor(settings.descriptor, settings.ignores_view, bool(origin), layout.groups)
+    hands = () if settings.ignores_view else (len(layout.hands), layout.spatial)
+    invariances = settings.ignores_view, bool(origin)
+    descriptor = Descriptor(settings.descriptor, *invariances, layout.groups, *hands)
     method, classifier, held_out, spotter = METHODS[settings.method], None, None, None
     if training_set.examples:
         classifier, held_out = fit_classifier(training_set, descriptor, method)
