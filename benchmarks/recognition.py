@@ -13,6 +13,7 @@ from timing import race
 
 from trajsig_ros.models.dtw import Templates
 from trajsig_ros.recognition.training import TrainingSettings, train
+from trajsig_ros.recognition.training.classifiers import varied_copies
 from trajsig_ros.trajectory.recording import cut_gestures, with_labels
 
 # Fixed before any was scored. Left out: b is like 6, g like 9 and i like 1.
@@ -44,6 +45,11 @@ def compare(title, name, recordings, test, settings=None):
     model, seconds = timed(lambda: train(recordings, settings, PREPROCESSING[name]))
     known, unknown = for_aeon(name, training), for_aeon(name, test)
     labels = np.array([label_of(gesture) for gesture in training])
+    # The peers learn from the same varied copies as we do.
+    chosen, random = PREPROCESSING[name], np.random.default_rng(0)
+    copies, rows = varied_copies([chosen.apply(g.trajectory) for g in training], random)
+    known = np.array([*known, *(series(copy, chosen.origin) for copy in copies)])
+    labels = np.concatenate([labels, labels[rows]])
     mini = MiniRocketClassifier(random_state=0).fit(known, labels)
     multi, peer_seconds = timed(lambda: MultiRocketClassifier(random_state=0).fit(known, labels))
     some = range(0, len(test), len(test) // 100)
@@ -130,6 +136,7 @@ def main():
     compare("MSRC-12", "msrc12", streams, cuts)
     invariant = TrainingSettings(view_invariant=True)
     compare("MSRC-12, turned", "msrc12", streams, list(turned_and_scaled(cuts)), invariant)
+    compare("SHREC 2017, 14 classes", "shrec17", load("shrec17", "train"), load("shrec17", "test"))
 
 
 if __name__ == "__main__":

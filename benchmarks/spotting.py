@@ -1,139 +1,143 @@
-"""Unsegmented streams: event F1 and speed, beside sliding MiniRocket and sliding DTW.
+"""Unsegmented streams: python benchmarks/spotting.py [PART ...], of those in PARTS below."""
 
-The peers' thresholds are picked on the test data, in their favour. Ours is chosen in training.
-"""
+import logging
+import sys
+from dataclasses import replace
 
 import numpy as np
-from aeon.classification.convolution_based import MiniRocketClassifier
-from aeon.transformations.collection.convolution_based import MiniRocket
-from gesture_sets import PREPROCESSING, directions, label_of, load, series
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+import stream_peers
+from gesture_sets import PREPROCESSING, load
+from scipy.spatial.transform import Rotation
+from stream_tasks import (
+    labelled_task,
+    metrics,
+    minutes,
+    stranger_lessons,
+    taught_hits,
+    teacher_lessons,
+)
 from threadpoolctl import threadpool_limits
-from timing import race
 
-from trajsig_ros.evaluation.metrics import match_events, stream_metrics
-from trajsig_ros.models.dtw import Templates
-from trajsig_ros.recognition.recognizer import Gesture, Recognizer, replay
+from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import train
-from trajsig_ros.trajectory.recording import cut_gestures, with_labels
-from trajsig_ros.trajectory.rest import reach
+from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
 
-SWIPES = ("swipe_left", "swipe_o", "swipe_right", "swipe_v")
-ROCKET_WINDOW = 2.0
+BODY = PREPROCESSING["msrc12"]
 
 
-def metrics(recordings, events, labels):
-    pairs = zip(recordings, events, strict=True)
-    return stream_metrics(
-        [match_events(r.segments, e, labels, r.trajectory.duration) for r, e in pairs]
-    )
+def events_of(model, recording):
+    return list(replay(Recognizer(model), recording.trajectory.samples()))
 
 
-def ours(title, model, test):
-    events = [list(replay(Recognizer(model), r.trajectory.samples())) for r in test]
-    print(
-        title
-        + ": F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}, "
-        "{false_alarms_per_minute:.2f} false alarms a minute, median delay {delay:.2f} s".format(
-            **metrics(test, events, model.labels)
-        ),
-        flush=True,
-    )
-
-
-def best_f1(test, windows, labels):
-    """`windows` are each recording's scored windows. A peak fires once unbeaten for 0.3 s."""
-
-    def peaks(scored, threshold):
-        held, quiet_until = None, -np.inf
-        for window in scored:
-            if held and window.end > held.end + 0.3:
-                yield Gesture(held.label, held.confidence, held.start, held.end, window.end)
-                held, quiet_until = None, window.end + 1.0
-            if window.end > quiet_until and window.confidence > (
-                held.confidence if held else threshold
-            ):
-                held = window
-
-    scores = [window.confidence for scored in windows for window in scored]
-    return max(
-        metrics(test, [list(peaks(scored, threshold)) for scored in windows], labels)["f1"]
-        for threshold in np.quantile(scores, 1 - np.geomspace(0.002, 0.5, 30))
-    )
-
-
-def sliding_rocket(training, test):
-    random, chosen = np.random.default_rng(0), PREPROCESSING["msrc12"]
-
-    def window(stream, end):
-        return series(stream.between(end - ROCKET_WINDOW, end), anchored=True)
-
-    known, labels = [], []
-    for recording in training:
-        stream, actions = (
-            chosen.choose(recording.trajectory),
-            [s.action for s in recording.segments],
+def taught(title, lessons, levels=()):
+    """Each model also sees a fifth of the everyday clips, in turn."""
+    daily, counts, delays = load("msr_daily", "all"), {}, []
+    for number, lesson in enumerate(lessons):
+        model = train(lesson.examples, None, BODY)
+        kinds = {"taught": lesson.taught, "others": lesson.others, "daily": daily[number % 5 :: 5]}
+        for kind, recordings in kinds.items():
+            for recording in recordings:
+                recognizer = Recognizer(model, sweep=levels)
+                found = {0.5: list(replay(recognizer, recording.trajectory.samples()))}
+                for level, events in (found | recognizer.swept).items():
+                    hits = taught_hits(recording, events)
+                    row = len(hits), len(recording.segments), len(events), minutes([recording])
+                    counts[level, kind] = counts.get((level, kind), 0) + np.array(row)
+                delays += [e.stamp - e.end for _, e in taught_hits(recording, found[0.5])]
+    for level in sorted((0.5, *levels)):
+        (hits, gestures, events, _), others, everyday = (counts[level, kind] for kind in kinds)
+        print(
+            f"{title}, sensitivity {level}: recall {hits / gestures:.3f} of {gestures:.0f}, "
+            f"{(events - hits) / gestures:.3f} extra events a gesture; false alarms a minute: "
+            f"{others[2] / others[3]:.2f} in {others[3]:.0f} min of other gestures, "
+            f"{everyday[2] / everyday[3]:.3f} in {everyday[3]:.0f} everyday min"
         )
-        others = [t for t in random.choice(stream.times[2:], 20) if min(abs(t - actions)) > 0.6]
-        known += [window(stream, end) for end in [*np.add(actions, 0.15), *others]]
-        labels += [s.label for s in recording.segments] + ["~none"] * len(others)
-    peer = make_pipeline(
-        MiniRocket(random_state=0), StandardScaler(), RidgeClassifierCV(np.logspace(1, 5, 5))
-    )
-    peer.fit(np.array(known), np.array(labels))
-    windows = []
-    for recording in test:
-        stream = chosen.choose(recording.trajectory)
-        ends = stream.times[2::3]
-        scores = peer.decision_function(np.array([window(stream, end) for end in ends]))[:, :-1]
-        windows.append(
-            [
-                Gesture(peer.classes_[row.argmax()], row.max(), end - ROCKET_WINDOW, end, end)
-                for row, end in zip(scores, ends, strict=True)
-            ]
+    print(f"  median delay from the event's end {np.median(delays):.2f} s", flush=True)
+
+
+def labelled(*names):
+    for name in names:
+        training, test, chosen = labelled_task(name)
+        model = train(training, None, chosen)
+        print(
+            name
+            + ": F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}, "
+            "{false_alarms_per_minute:.2f} false alarms a minute, delay {delay:.2f} s".format(
+                **metrics(test, [events_of(model, r) for r in test], model.labels)
+            ),
+            f"| frame-wise F1 {stream_peers.frame_wise(model, training, test):.3f}",
+            flush=True,
         )
-    return best_f1(test, windows, set(labels))
 
 
-def sliding_dtw(training, test):
-    chosen = PREPROCESSING["sfinge3d"]
-    examples = [chosen.apply(example.trajectory) for example in training]
-    templates = Templates.of([directions(example) for example in examples])
-    lengths = np.quantile([example.duration for example in examples], (0.1, 0.5, 0.9))
-    smallest = np.quantile([reach(example) for example in examples], 0.05)
-
-    def scored(stream, end):
-        for length in lengths:
-            if reach(cut := stream.between(end - length, end)) > smallest:
-                distances = templates.distances(directions(cut), 0.25)
-                label = label_of(training[distances.argmin()])
-                yield Gesture(label, -distances.min(), end - length, end, end)
-        yield Gesture("", -100.0, end, end, end)
-
-    streams = [chosen.apply(recording.trajectory) for recording in test]
-    windows = [[w for end in stream.times[2::3] for w in scored(stream, end)] for stream in streams]
-    return best_f1(test, windows, SWIPES)
+def turned(stream):
+    return stream.positions @ Rotation.from_euler("y", 45, degrees=True).as_matrix()
 
 
-def speed(name, model, training, recording):
-    """The peer is given its windows ready cut, and only classifies one every third sample."""
-    chosen, cuts = PREPROCESSING[name], list(cut_gestures(training))[::5]
-    known = np.array([series(chosen.choose(cut.trajectory), chosen.origin) for cut in cuts])
-    peer = MiniRocketClassifier(random_state=0).fit(known, np.array(list(map(label_of, cuts))))
-    samples = list(recording.trajectory.samples())
-    best = race(
-        {
-            "ours": lambda: list(replay(Recognizer(model), samples)),
-            "mini": lambda: [peer.predict(known[:1]) for _ in samples[::3]],
-        }
-    )
+def walking(stream):
+    """Round a circle of 2 m at 0.8 m/s, facing along it and bobbing."""
+    hips, turns = stream.select(["hip_center"]).positions, 0.4 * stream.times[:, None]
+    facing = Rotation.from_euler("y", turns).as_matrix()
+    path = 2 * facing[:, :, 0] + np.outer(0.02 * np.sin(12 * stream.times), (0, 1, 0))
+    return (stream.positions - hips) @ facing.transpose(0, 2, 1) + path[:, None]
+
+
+def left_hand(change):
+    def changed(stream):
+        positions = stream.positions.copy()
+        positions[:, stream.names.index("left_hand")] += change(stream.times[:, None])
+        return positions
+
+    return changed
+
+
+def people():
+    """The teachers' own gestures, with simulated changes."""
+    whole_body = {"as recorded": lambda s: s.positions, "turned": turned, "walking": walking}
+    one_hand = {
+        "one-handed": lambda s: s.positions,
+        "other arm swings": left_hand(lambda t: 0.2 * np.sin(6 * t) * (0, 0.2, 1)),
+        "other arm holds a cup": left_hand(lambda t: (0.05, 0.3, -0.25)),
+        "other hand lost": left_hand(lambda t: np.nan),
+    }
+    counts = {name: np.zeros(2) for name in (*whole_body, *one_hand)}
+    for lesson in teacher_lessons("test"):
+        model = train(lesson.examples, None, BODY)
+        for recording in lesson.taught:
+            stream = recording.trajectory
+            left, right = np.linalg.norm(BODY.apply(stream).positions.std(axis=0), axis=1)
+            for name, change in (whole_body | (one_hand if left < right / 4 else {})).items():
+                changed = replace(recording, trajectory=replace(stream, positions=change(stream)))
+                counts[name] += (
+                    len(taught_hits(changed, events_of(model, changed))),
+                    len(changed.segments),
+                )
+    for name, (hits, total) in counts.items():
+        print(f"Recall, {name}: {hits / total:.3f} of {total:.0f}", flush=True)
+
+
+def quick_raise(example):
+    """A simulated raise of the right hand by 60 cm in 0.5 s, from where the example begins."""
+    stream = example.trajectory
+    raised = stream.take(np.zeros(16, int))
+    positions, times = raised.positions.copy(), np.arange(16) / 30
+    lift = np.outer(0.5 - 0.5 * np.cos(2 * np.pi * times), (0, 0.6, -0.1))
+    positions[:, stream.names.index("right_hand")] += lift
+    motion = replace(raised, times=times, positions=positions)
+    return Recording.of_gesture("raise", motion, "raise", example.subject)
+
+
+def durations():
+    counts = np.zeros((2, 2))
+    for lesson in stranger_lessons("test", 5):
+        for row, extra in enumerate(([], map(quick_raise, lesson.examples[::4]))):
+            model = train([*lesson.examples, *extra], None, BODY)
+            for recording in lesson.taught:
+                hits = taught_hits(recording, events_of(model, recording))
+                counts[row] += len(hits), len(recording.segments)
     print(
-        f"  {1e6 * best['ours'] / len(samples):.0f} µs a sample, {best['mini'] / best['ours']:.1f}x"
-        f" MiniRocket, {recording.trajectory.duration / best['ours']:.0f}x real time",
-        flush=True,
+        "Strangers' recall: {:.3f}, and {:.3f} beside a quick raise".format(*np.divide(*counts.T))
     )
 
 
@@ -145,27 +149,27 @@ def resting_hour(model):
     print(f"A resting hour: {len(list(replay(Recognizer(model), hand.samples())))} events")
 
 
-def main():
-    resting_hour(train(load("air_digits", "train")))
+def windows():
+    """The peers that slide a window, and our speed beside one."""
+    for name, data in ("swipes", "sfinge3d"), ("msrc12", "msrc12"):
+        training, test, chosen = labelled_task(name)
+        peer = stream_peers.sliding_dtw if name == "swipes" else stream_peers.sliding_rocket
+        print(f"{name}: {peer.__name__} F1 {peer(training, test):.3f}")
+        stream_peers.speed(data, train(training, None, chosen), training, test[0])
 
-    swipes, test = with_labels(load("sfinge3d", "train"), SWIPES), load("sfinge3d", "test")
-    model = train(swipes, None, PREPROCESSING["sfinge3d"])
-    ours("SFINGE3D, from isolated swipes", model, test)
-    print(f"  sliding DTW: F1 {sliding_dtw(swipes, test):.3f}")
-    speed("sfinge3d", model, swipes, test[0])
 
-    training, test = load("msrc12", "train"), load("msrc12", "test")
-    model = train(training, None, PREPROCESSING["msrc12"])
-    ours("MSRC-12", model, test)
-    speed("msrc12", model, training, test[0])
-    ours(
-        "  from cut gestures alone",
-        train(list(cut_gestures(training)), None, PREPROCESSING["msrc12"]),
-        test,
-    )
-    print(f"  sliding MiniRocket with background: F1 {sliding_rocket(training, test):.3f}")
-
+PARTS = {
+    "teacher": lambda: taught("The teacher", teacher_lessons("test"), (0.3, 0.4, 0.6)),
+    "strangers": lambda: taught("Strangers", stranger_lessons("test"), (0.6,)),
+    "labelled": lambda: labelled("utkinect", "swipes", "hands", "msrc12"),
+    "people": people,
+    "durations": durations,
+    "rest": lambda: resting_hour(train(load("air_digits", "train"))),
+    "windows": windows,
+}
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     with threadpool_limits(1):
-        main()
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part]()

@@ -90,20 +90,12 @@ def minutes(recordings):
     return sum(recording.trajectory.duration for recording in recordings) / 60
 
 
-def labelled_tasks():
-    """Title: (training, test, preprocessing)."""
-
-    def task(name, labels=None):
-        training = load(name, "train")
-        training = with_labels(training, labels) if labels else training
-        return training, load(name, "test"), PREPROCESSING[name]
-
-    return {
-        "utkinect": lambda: task("utkinect"),
-        "msrc12": lambda: task("msrc12"),
-        "swipes": lambda: task("sfinge3d", SWIPES),
-        "hands": lambda: task("sfinge3d_hands"),
-    }
+def labelled_task(name):
+    """Training recordings, test streams and preprocessing."""
+    data = {"swipes": "sfinge3d", "hands": "sfinge3d_hands"}.get(name, name)
+    training = load(data, "train")
+    training = with_labels(training, SWIPES) if name == "swipes" else training
+    return training, load(data, "test"), PREPROCESSING[data]
 
 
 def metrics(recordings, events, labels):

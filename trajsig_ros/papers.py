@@ -132,7 +132,7 @@ def auslan_solutions(ablations: bool = False) -> Iterator[Solution]:
 
 
 def msrc12_solutions(ablations: bool = False) -> Iterator[Solution]:
-    fit = partial(FisherSvm.fit, components=64, pyramid=(1, 2, 4, 8), hinge=True)
+    fit = partial(FisherSvm.fit, components=64, pyramid=(1, 2, 4, 8), plain=True)
     row = Solution("LRFb, FV-SVM", describe_lrfb, fit, (2 * LRFB_WIDTH,), KINECT, (90.38,))
     yield row
     if ablations:

@@ -102,3 +102,21 @@ def test_a_lesson_adds_to_a_loaded_model_which_works_during_training(ros, digits
     assert pupil.sees("0", "stir")
     assert pupil.sees("2", "2")
     assert "model file" in ros.call(srv.ForgetGesture, "recognizer/forget", label="2").message
+
+
+def test_a_lesson_ends_with_its_client(ros, digits_model, tmp_path):
+    rejections, scores = ros.collect(msg.Rejection, "rejections"), ros.collect(msg.Scores, "scores")
+    pupil = Pupil(ros, model=digits_model, examples=tmp_path / "taught", disabled=["8"])
+    command = pupil.command("left")
+    command.expected_to_run = False
+    ros.wait(lambda: "hold still" in command.log)
+    command.stop(signal.SIGKILL)
+    ros.sleep(0.3)
+    pupil.show("2")
+    ros.wait(lambda: "its client is gone" in pupil.node.log)
+    assert pupil.sees("5", "5")
+    assert not (tmp_path / "taught").exists()
+
+    pupil.show("8")
+    ros.wait(lambda: ("8", "disabled") in [(one.label, one.reason) for one in rejections])
+    assert scores[-1].labels == ["2", "5", "8"] and max(one.scores[1] for one in scores) > 0.5

@@ -137,7 +137,9 @@ def fingertips(axes: Floats, shape: Floats) -> Floats:
     metres. Each argument is (samples, parts, 3), and begins with those parts of the hand."""
     own = axes[:, :2] / (np.sqrt((axes[:, :2] ** 2).sum(axis=2, keepdims=True)) + 1e-9)
     along, out = own[:, :1], own[:, 1:]
-    across = along[..., [1, 2, 0]] * out[..., [2, 0, 1]] - along[..., [2, 0, 1]] * out[..., [1, 2, 0]]
+    across = (
+        along[..., [1, 2, 0]] * out[..., [2, 0, 1]] - along[..., [2, 0, 1]] * out[..., [1, 2, 0]]
+    )
     return np.asarray(shape[:, :TIPS] @ np.concatenate([across, own], axis=1) / SHAPE_GAIN)
 
 

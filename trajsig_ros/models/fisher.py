@@ -14,7 +14,7 @@ from trajsig_ros.models.linear import softmax
 from trajsig_ros.models.mixture import expectation_maximisation
 
 FIT_FRAMES_PER_COMPONENT = 150
-EM_STEPS = 6
+EM_STEPS, PLAIN_EM_STEPS = 6, 100
 VARIANCE_FLOOR = 0.03
 # Posteriors are taken to the power 1 / SOFTNESS, so that a small change of a frame changes its
 # components a little and does not switch them.
@@ -26,7 +26,8 @@ class FisherEncoder:
     """One diagonal Gaussian mixture for each block of standardised features.
 
     `means` and `variances` are (features, components), `weights` is (blocks, components), and
-    `pyramid` holds the number of time bins on each level.
+    `pyramid` holds the number of time bins on each level. A `plain` encoder is the paper's: its
+    posteriors are not softened, its bins do not overlap, and its EM runs to the end.
     """
 
     blocks: tuple[int, ...]
@@ -36,6 +37,7 @@ class FisherEncoder:
     means: Floats
     variances: Floats
     weights: Floats
+    plain: bool = False
 
     def __post_init__(self) -> None:
         features = sum(self.blocks)
@@ -55,6 +57,7 @@ class FisherEncoder:
         blocks: Sequence[int],
         components: int,
         pyramid: Sequence[int],
+        plain: bool = False,
     ) -> "FisherEncoder":
         random = np.random.default_rng(0)
         chosen = random.integers(len(descriptions), size=FIT_FRAMES_PER_COMPONENT * components)
@@ -72,7 +75,10 @@ class FisherEncoder:
             # A feature that never varied, such as depth in flat examples, must not be blown up.
             np.maximum(block, 0.1 * block.max() + 1e-6, out=block)
         standard = np.split((frames - centre) / spread, edges, axis=1)
-        means, variances, weights = zip(*(_mixture(x, components) for x in standard), strict=True)
+        mixtures = [
+            _mixture(x, components, PLAIN_EM_STEPS if plain else EM_STEPS) for x in standard
+        ]
+        means, variances, weights = zip(*mixtures, strict=True)
         return cls(
             tuple(blocks),
             tuple(pyramid),
@@ -81,6 +87,7 @@ class FisherEncoder:
             np.vstack(means),
             np.vstack(variances),
             np.vstack(weights),
+            plain,
         )
 
     @property
@@ -91,7 +98,7 @@ class FisherEncoder:
         """Vectors of unit length, (count, size), for (count, frames, features) descriptions."""
         check_shape("descriptions", descriptions, None, None, len(self.centre))
         vectors = np.empty((len(descriptions), self.size), np.float32)
-        pooling = _pooling(descriptions.shape[1], self.pyramid)
+        pooling = _pooling(descriptions.shape[1], self.pyramid, self.plain)
         _encode(np.ascontiguousarray(descriptions, np.float32), pooling, vectors, *self._tables)
         return vectors
 
@@ -105,23 +112,23 @@ class FisherEncoder:
             self.weights,
             strict=True,
         )
-        terms = np.vstack([_log_density_terms(*part) for part in parts]) / SOFTNESS
+        terms = np.vstack([_log_density_terms(*part) for part in parts])
         tiled = (self.means, self.variances**-0.5, self.weights**-0.5)
         floats = (
             self.centre,
             1 / self.spread,
-            terms,
+            terms if self.plain else terms / SOFTNESS,
             *(np.tile(x, sum(self.pyramid)) for x in tiled),
         )
         return (edges, *(np.ascontiguousarray(x, np.float32) for x in floats))
 
 
-def _mixture(frames: Floats, components: int) -> tuple[Floats, Floats, Floats]:
-    """A few steps of EM from random frames; converging further does not help recognition."""
+def _mixture(frames: Floats, components: int, steps: int) -> tuple[Floats, Floats, Floats]:
+    """EM from random frames; more than a few steps do not help recognition."""
     seeds = frames[:components]
     shares = softmax(2 * frames @ seeds.T - (seeds**2).sum(axis=1)).T
     ridge = VARIANCE_FLOOR * np.eye(frames.shape[1])
-    mixture = expectation_maximisation(frames, shares, ridge, EM_STEPS, diagonal=True)
+    mixture = expectation_maximisation(frames, shares, ridge, steps, diagonal=True)
     # Every block has as many components, so one that emptied is replaced by a twin of another.
     rows = np.arange(components) % len(mixture)
     parts = mixture.means.T, np.einsum("kii->ik", mixture.covariances), mixture.weights
@@ -138,11 +145,13 @@ def _log_density_terms(means: Floats, variances: Floats, weights: Floats) -> Flo
 
 
 @lru_cache(maxsize=8)
-def _pooling(frames: int, pyramid: tuple[int, ...]) -> Floats:
+def _pooling(frames: int, pyramid: tuple[int, ...], plain: bool) -> Floats:
     """(bins, frames) weights. Bins overlap as triangles, so a shift in time changes little."""
     phase = (np.arange(frames) + 0.5) / frames
     rows = [
-        np.maximum(1 - abs(phase * bins - index - 0.5), 0) if bins > 1 else np.ones(frames)
+        np.floor(phase * bins) == index
+        if plain or bins == 1
+        else np.maximum(1 - abs(phase * bins - index - 0.5), 0)
         for bins in pyramid
         for index in range(bins)
     ]

@@ -12,6 +12,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Bools
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.recognition.mismatch import MismatchFinder
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.spotting.poses import PoseDecoder
 from trajsig_ros.recognition.spotting.spotter import (
@@ -79,7 +80,7 @@ class Recognizer:
         )
         self._last_seen, self._reported = -math.inf, set[str]()
         self._looked, self._previous, self._slow_run = -math.inf, math.inf, 0
-        self._frame = model.frame
+        self._frame, self._mismatch = model.frame, MismatchFinder(model)
 
     @property
     def guess(self) -> Guess | None:
@@ -101,7 +102,8 @@ class Recognizer:
     def problems(self) -> dict[str, str]:
         """What is wrong with the input now, by kind."""
         lost = f"not tracked, and taken to be at rest: {', '.join(self.lost)}"
-        return {"lost": lost} if self.lost else {}
+        problems = {"lost": lost if self.lost else "", "mismatch": self._mismatch.problem}
+        return {kind: text for kind, text in problems.items() if text}
 
     @property
     def sees_person(self) -> bool:
@@ -163,6 +165,7 @@ class Recognizer:
         parts = model.cleaned(raw)
         for scorer in self._new_scorers():
             scorer.score(parts)
+        MismatchFinder(model).step(parts, 0)
         if model.classifier:
             model.assess(gesture := without_rest(parts), model.classifier)
             reach(gesture)
@@ -206,7 +209,12 @@ class Recognizer:
                 self._note_lost(away)
         parts = self.model.cleaned(chosen)
         scores = [scorer.score(parts) for scorer in self._scorers]
-        return self._ask(lambda decoder, scored: decoder.step(scored), scores)
+        events = self._ask(lambda decoder, scored: decoder.step(scored), scores)
+        self._mismatch.step(parts, len(events))
+        if (problem := self._mismatch.problem) and problem not in self._reported:
+            self._reported.add(problem)
+            logger.warning("%s", problem)
+        return events
 
     def _note_lost(self, away: Bools) -> None:
         self.lost = tuple(compress(self.model.preprocessing.points, away))

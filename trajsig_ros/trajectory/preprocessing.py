@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -129,10 +129,11 @@ class Preprocessing(Settings):
 
     def used(self, raw: Trajectory) -> Trajectory:
         """A recording as it was given, less what these spelled-out settings never look at."""
-        as_given = replace(
-            self, points=self.used_points, origin="", zero_is_lost=False, turn_with=()
-        )
-        return as_given._chosen(raw, raw.positions)
+        return self._as_given._chosen(raw, raw.positions)
+
+    @cached_property
+    def _as_given(self) -> "Preprocessing":
+        return replace(self, points=self.used_points, origin="", zero_is_lost=False, turn_with=())
 
     def choose(self, raw: Raw) -> Raw:
         """The chosen points relative to the origin, and channels, with their gaps and noise.

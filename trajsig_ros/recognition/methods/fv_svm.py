@@ -34,12 +34,14 @@ class FisherSvm(Method):
         blocks: Sequence[int],
         components: int = COMPONENTS,
         pyramid: Sequence[int] = PYRAMID,
-        hinge: bool = False,
+        plain: bool = False,
     ) -> "FisherSvm":
-        """The paper has `components=64, pyramid=(1, 2, 4, 8), hinge=True`."""
-        encoder = FisherEncoder.fit(descriptions, blocks, components, pyramid)
+        """The paper has `components=64, pyramid=(1, 2, 4, 8), plain=True`: plain Fisher
+        vectors and the hinge loss. Otherwise it is a least-squares SVM, which is ridge regression.
+        """
+        encoder = FisherEncoder.fit(descriptions, blocks, components, pyramid, plain)
         vectors = _encode_each(encoder, descriptions)
-        if hinge:
+        if plain:
             return cls(encoder, fit_hinge(vectors, classes))
         return cls(encoder, fit_least_squares(vectors, classes, np.arange(len(classes)))[0])
 

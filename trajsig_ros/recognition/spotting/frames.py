@@ -12,7 +12,7 @@ from trajsig_ros.trajectory.types import Trajectory
 
 STEP = 0.1  # Seconds between frames.
 LAGS = np.array([2, 5, 10])  # Frames.
-LAG_GAINS = 0.6 * np.sqrt(5 / LAGS)
+LAG_GAINS = 1.2 * np.sqrt(5 / LAGS)
 
 
 @dataclass(frozen=True)

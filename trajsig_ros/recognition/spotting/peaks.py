@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 # An example scores about 1.
 FLOOR = 0.3
+# One that is fewer than SURE log-odds over the threshold waits for up to PATIENCE (s).
+SURE, PATIENCE = 2.0, 0.5
 # Two motions are the same one if they share more than this part of the later.
 OVERLAP = 0.4
 # A path with this share of another's score does as well.
@@ -54,8 +56,8 @@ class PeakDecoder:
     def _reset(self) -> None:
         self.opinion = Opinion(probability(needed_log_odds(self.settings.sensitivity)))
         self._peaks, self._starts, self._ends, self._before = np.zeros((4, len(self._labels)))
-        # A chain's path that begins by the middle of its last candidate must beat that one's score.
-        self._middles, self._bars = np.zeros((2, len(self._labels)))
+        # A chain's path that begins by the middle of its last candidate must end better than that did.
+        self._middles, self._bars, self._endings = np.zeros((3, len(self._labels)))
         # The last event's chain and score, and when its motion began and ended.
         self._fired, self._fired_score, self._began, self._spent = 0, 0.0, 0.0, -math.inf
         self._frame: Frame | None = None
@@ -87,12 +89,13 @@ class PeakDecoder:
         self._before = scores
         if rising.any():
             rising &= self._spent - starts <= OVERLAP * (frame.time - starts)
-            rising &= (starts > self._middles) | (scores > self._bars)
+            endings = scores * frame.matches[last].clip(0, 1)
+            rising &= (starts > self._middles) | (endings > self._bars)
             self._peaks[rising], self._starts[rising] = scores[rising], starts[rising]
-            self._ends[rising] = frame.time
+            self._ends[rising], self._endings[rising] = frame.time, endings[rising]
         if self._peaks.any() and (waited := frame.time - self._ends[self._leader()]) >= SETTLE:
             if not self._is_outgrown(frame):
-                events = self._decide(frame, now)
+                events = self._decide(frame, now, patient=waited < PATIENCE)
             elif waited + STEP > self.settings.max_delay:
                 events = self._decide(frame, now, "unfinished")
         return events
@@ -122,7 +125,9 @@ class PeakDecoder:
         going = np.minimum(frame.scores, frame.matches)[rivals]
         return bool(going.max(initial=0) > AS_WELL * self._peaks[leader])
 
-    def _decide(self, frame: Frame, now: float, veto: str = "") -> list[Gesture]:
+    def _decide(
+        self, frame: Frame, now: float, veto: str = "", patient: bool = False
+    ) -> list[Gesture]:
         leader, needed = self._leader(), needed_log_odds(self.settings.sensitivity)
         around = (self._peaks > 0) & (self._starts < self._ends[leader] - STEP / 2)
         timely = frame.time - self._ends <= self.settings.max_delay
@@ -135,10 +140,12 @@ class PeakDecoder:
             return margin * math.sqrt(self._ends[c] - self._starts[c]) if margin > 0 else margin
 
         best = max(weighed, key=merit)
+        if patient and 0 <= weighed[best][0] - needed < SURE:
+            return []
         label, score = self._labels[best], probability(weighed[best][0])
         span, peak = (float(self._starts[best]), float(self._ends[best])), self._peaks[best]
         self._middles[around] = (self._starts + self._ends)[around] / 2
-        self._bars[around], self._peaks[around] = self._peaks[around], 0
+        self._bars[around], self._peaks[around] = self._endings[around], 0
         reason = veto if merit(best) >= 0 else weighed[best][1]
         if not reason:
             self._fired, self._fired_score, self._bars[best] = best, peak, math.inf

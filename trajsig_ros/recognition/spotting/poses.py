@@ -21,7 +21,7 @@ from trajsig_ros.trajectory.types import Trajectory
 # A pose begins and ends after this long (s), so passing through one or a bad frame does nothing.
 DWELL = 0.28
 # The match that has even odds, and the log-odds for each factor of e.
-EVEN_MATCH, SHARPNESS = 0.5, 5.0
+EVEN_MATCH, SHARPNESS = 0.7, 7.0
 # A held pose goes on down to this many log-odds below the threshold.
 HYSTERESIS = 3.0
 

@@ -306,3 +306,4 @@ class Learner:
 
     def _end(self, lesson: Lesson, success: bool, message: str) -> None:
         self.lesson, lesson.done, lesson.success, lesson.message = None, True, success, message
+        logger.info("the lesson on %s is over: %s", lesson.label, message)

@@ -57,5 +57,5 @@ def train(
         spotter=spotter,
         poses=fit_poses(training_set, descriptor) if settings.held else None,
         examples=tuple(training_set.raw),
-        warnings=tuple(training_warnings(training_set, held_out)),
+        warnings=tuple(training_warnings(training_set, held_out, spotter)),
     )

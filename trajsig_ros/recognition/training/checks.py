@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 
 import numpy as np
 
+from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.phases import PhaseSpotter
 from trajsig_ros.recognition.training.classifiers import HeldOut
 from trajsig_ros.recognition.training.training_set import MIRRORED, TrainingSet
 
@@ -15,9 +18,13 @@ STILL = 0.2
 # A hand at rest trembles and drifts by about this much (m).
 TREMOR = 0.015
 CONFUSED_SHARE = 0.2
+# Gestures are alike within this share of the distance that is expected between two attempts.
+ALIKE, MAX_COMPARED = 0.7, 30
 
 
-def training_warnings(training_set: TrainingSet, held_out: HeldOut | None) -> list[str]:
+def training_warnings(
+    training_set: TrainingSet, held_out: HeldOut | None, spotter: PhaseSpotter | None
+) -> list[str]:
     warnings = []
     kinds: list[Iterable[str]] = [training_set.left_out]
     if held_out:
@@ -25,6 +32,8 @@ def training_warnings(training_set: TrainingSet, held_out: HeldOut | None) -> li
             _odd(training_set),
             *(f(training_set, held_out) for f in (_mislabelled, _confused)),
         ]
+    if spotter:
+        kinds += [_alike(spotter), _everyday(spotter)]
     for found in kinds:
         lines = [line for line in found if not line.startswith(MIRRORED)]
         warnings += lines[:MAX_OF_A_KIND]
@@ -78,3 +87,24 @@ def _confused(training_set: TrainingSet, held_out: HeldOut) -> Iterator[str]:
                 f"{labels[first]!r} and {labels[second]!r} are confused in "
                 f"{count} of {total} examples; make them differ more, or add examples"
             )
+
+
+def _alike(spotter: PhaseSpotter) -> Iterator[str]:
+    """With few examples, leaving one out shows too little; distances still do."""
+    chains = {chain.label: chain for chain in spotter.chains[::-1]}
+
+    def is_near(one: Chain, other: Chain) -> bool:
+        return one.nearest(other.wanted[0], spotter.features)[0] < ALIKE * one.spread
+
+    for first, second in combinations(sorted(chains)[:MAX_COMPARED], 2):
+        if is_near(chains[first], chains[second]) and is_near(chains[second], chains[first]):
+            yield f"{first!r} and {second!r} are too like each other; make them differ more"
+
+
+def _everyday(spotter: PhaseSpotter) -> Iterator[str]:
+    """Gestures that a motion taught as none is as near to as their examples are to each other."""
+    chains = {chain.label: chain for chain in spotter.chains[::-1]}
+    for label, chain in sorted(chains.items()):
+        unwanted = chain.examples[len(chain.wanted) :]
+        if any(chain.nearest(one, spotter.features)[0] < chain.spread for one in unwanted):
+            yield f"{label!r} is like motion that was taught as none, and may be missed; change it"

@@ -1,6 +1,7 @@
 """Trains the model of held poses, on single frames."""
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.descriptors.catalog import Descriptor
@@ -11,9 +12,10 @@ from trajsig_ros.recognition.training.augmentation import linear_changes
 from trajsig_ros.recognition.training.training_set import TrainingSet
 
 # The kernel's width: in metres for places, and in units for the other parts.
-PLACE_WIDTH, WIDTH = 0.25, 0.7
+PLACE_WIDTH, WIDTH = 0.25, 0.6
 # In widths: how far a copy lies from its frame, and how far a pose may surely drift.
 JITTER, STEADY = 0.25, 0.6
+VARIETY = 2.0
 IDLE_EMPHASIS = 0.2
 FRAMES_A_POSE = 2000
 
@@ -43,6 +45,8 @@ def fit_poses(training_set: TrainingSet, descriptor: Descriptor) -> PoseModel:
         ]
         for key in variants
     ]
+    # Poses that are shown in many ways, as by many people, get a wider kernel.
+    widths *= np.hypot(1, VARIETY * _spread(shown, widths, features))
     own = [copies(frames) for frames in shown]
     others = [motion.positions for motion in (*training_set.background, *training_set.unposed)]
     rows = features.still(np.concatenate([*own, *([copies(others)] if others else [])]))
@@ -68,6 +72,14 @@ def _steady(parts: Floats, widths: Floats, features: FrameFeatures) -> Floats:
     middle = np.median(rows[len(rows) // 4 : len(rows) - len(rows) // 4], axis=0)
     distances = np.linalg.norm(rows - middle, axis=1)
     return np.asarray(parts[distances <= max(1.5 * np.median(distances), STEADY)])
+
+
+def _spread(shown: list[list[Floats]], widths: Floats, features: FrameFeatures) -> float:
+    """The usual distance between two examples of one pose, in widths."""
+    gains = features.gains(features.unit / widths, lags=0)
+    middles = ([np.median(features.still(one), axis=0) * gains for one in own] for own in shown)
+    apart = np.concatenate([pdist(np.array(own[:50])) for own in middles])
+    return float(np.median(apart)) if len(apart) else 0.0
 
 
 def _emphasis(shown: Floats, widths: Floats, training_set: TrainingSet) -> Floats:

@@ -21,7 +21,7 @@ from trajsig_ros.trajectory.resampling import to_length
 # Seconds between phases, and the most that a gesture has.
 PHASE_SECONDS, MAX_PHASES = 0.25, 14
 # The kernel's squared width, as a share of the variance of all gestures' frames.
-WIDTH = 0.7
+WIDTH = 1.0
 # A limb is idle in a gesture if it moves less than this share of what the busiest one does.
 IDLE_SHARE = 0.2
 # Examples are copied up to COPIES times, to fill between these numbers of simulated gestures.
@@ -35,18 +35,7 @@ def fit_spotter(
     training_set: TrainingSet, descriptor: Descriptor, method: type[Method]
 ) -> PhaseSpotter:
     features = training_set.frame_features(descriptor)
-    keys = [(one.segments[0].label, training_set.is_mirrored(one)) for one in training_set.examples]
-    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
-    clips = [
-        Clip.of(frames_of(due_part(one.trajectory, one.segments[0])), numbers[key])
-        for one, key in zip(training_set.examples, keys, strict=True)
-    ]
-    own = [[c.parts for c in clips if c.chains[0] == number] for number in range(len(numbers))]
-    chains = [
-        _chain(label, own[number], training_set.layout.limbs, features)
-        for (label, _), number in numbers.items()
-    ]
-    frames = _frames(training_set, clips, numbers, Performer(features, [c.used for c in chains]))
+    chains, frames = chains_and_frames(training_set, features)
     rows = features.moving(frames.parts)
     width = np.sqrt(WIDTH * rows[frames.chains >= 0].var(axis=0).sum() + 1e-9)
     machines = []
@@ -61,6 +50,25 @@ def fit_spotter(
         return spotter
     classifier = fit_stream_classifier(training_set, spotter, descriptor, method)
     return replace(spotter, classifier=classifier)
+
+
+def chains_and_frames(
+    training_set: TrainingSet, features: FrameFeatures
+) -> tuple[list[Chain], Clip]:
+    """A chain for each gesture and for its mirror image, and the frames that they learn from."""
+    keys = [(one.segments[0].label, training_set.is_mirrored(one)) for one in training_set.examples]
+    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+    clips = [
+        Clip.of(frames_of(due_part(one.trajectory, one.segments[0])), numbers[key])
+        for one, key in zip(training_set.examples, keys, strict=True)
+    ]
+    own = [[c.parts for c in clips if c.chains[0] == number] for number in range(len(numbers))]
+    chains = [
+        _chain(label, own[number], training_set.layout.limbs, features)
+        for (label, _), number in numbers.items()
+    ]
+    performer = Performer(features, [chain.used for chain in chains])
+    return chains, _frames(training_set, clips, numbers, performer)
 
 
 def _chain(label: str, examples: list[Floats], limbs: Ints, features: FrameFeatures) -> Chain:
@@ -91,7 +99,7 @@ def _frames(
     copies = min(SIMULATED[1] // max(in_streams, 1), COPIES // 2)
     everything = real + [performer.varied(clip, 0.0) for clip in real * copies]
     isolated = len(clips) - in_streams
-    count = max(int(np.clip(COPIES * isolated, *SIMULATED)), isolated)
+    count = max(int(np.clip(COPIES * isolated, *SIMULATED)), min(isolated, MAX_KEPT * len(numbers)))
     # Each gesture equally often, and each of its examples in turn.
     each = [[clip for clip in clips if clip.chains[0] == number] for number in numbers.values()]
     turns = range(max(count // len(each), 3))
