@@ -24,7 +24,7 @@ from trajsig_ros.recognition.spotting.evidence import needed_log_odds, probabili
 from trajsig_ros.recognition.spotting.poses import PoseModel
 from trajsig_ros.recognition.spotting.spotter import Spotter
 from trajsig_ros.settings import Settings, setting
-from trajsig_ros.trajectory.cleaning import with_stand_ins
+from trajsig_ros.trajectory.cleaning import is_tracked, with_stand_ins
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.rest import reach, without_rest
@@ -157,12 +157,15 @@ class GestureModel:
     def likeness(
         self, gesture: Trajectory, label: str, classifier: CalibratedClassifier | None
     ) -> float:
-        """From 0 to about 1: the score of one label, less half that of the best other one."""
+        """The score of one label, less half that of the best other one. The better the examples
+        scored when they were left out, the more is expected."""
         calibration, scores = self._scores(gesture, classifier)
+        scores = np.append(scores, calibration.threshold + calibration.margin)
         if not METHODS[self.settings.method].UNIT_SCORES:
             scores = (0.4 + 0.4 * (scores - calibration.threshold) / calibration.margin).clip(0, 1)
         own = self.moving_labels.index(label)
-        return float(scores[own] - np.delete(scores, own).max(initial=0.0) / 2)
+        rival = np.delete(scores[:-1], own).max(initial=0.0)
+        return float(scores[own] - 0.5 * rival - 0.3 * scores[-1])
 
     def _scores(
         self, gesture: Trajectory, classifier: CalibratedClassifier | None
@@ -175,7 +178,10 @@ class GestureModel:
     def _parts_of(self, raw: Trajectory) -> Trajectory:
         if len(raw) == 0:
             raise TrajsigError("the trajectory is empty")
-        return self.cleaned(self.preprocessing.choose(raw))
+        chosen = self.preprocessing.choose(raw)
+        if len(chosen.names) > 1 and not is_tracked(chosen.positions).any():
+            raise TrajsigError("none of the model's points is ever tracked")
+        return self.cleaned(chosen)
 
     def reading(
         self,

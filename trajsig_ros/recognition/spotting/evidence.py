@@ -10,9 +10,10 @@ from trajsig_ros.trajectory.types import Trajectory
 
 # The log-odds of a good repetition of an example, and what each witness's doubt takes off. They
 # are rounded from logistic regressions. A classifier that has learnt from streams knows more.
-TYPICAL = 2.3
-WEIGHTS = {"weak": 4.0, "unlike": 4.0, "far": 2.0, "none": 20.0, "slow": 8.0}
-STREAM_WEIGHTS = {"weak": 2.0, "unlike": 5.0, "far": 0.0, "none": 20.0, "slow": 0.0}
+WEIGHTS = 1.9, {"weak": 4.0, "unlike": 4.0, "far": 3.0, "none": 20.0, "slow": 8.0}
+STREAM_WEIGHTS = 2.5, {"weak": 2.0, "unlike": 5.0, "far": 0.0, "none": 20.0, "slow": 0.0}
+# The classifier's likeness of a good repetition.
+LIKE = 0.53
 # From the lowest sensitivity to the highest, the log-odds that an event needs fall by this much.
 SENSITIVITY_RANGE = 8.0
 # A candidate waits this long (s) for a better one.
@@ -21,7 +22,7 @@ CONTEXT = 0.3
 
 
 def weigh(
-    weights: dict[str, float],
+    model: tuple[float, dict[str, float]],
     score: float,
     likeness: float,
     far: float = 1.0,
@@ -34,10 +35,11 @@ def weigh(
     times the expected one, and `none` times its distance from a look-alike taught as none.
     Its top speed is `pace` times theirs.
     """
-    nearness, slowness = -math.log(max(far, 0.4)), math.log(min(pace / 0.5, 1.0) + 1e-9)
-    terms = score - 1, likeness - 0.7, nearness, min(0.9 - none, 0.0), slowness
+    typical, weights = model
+    nearness, slowness = -math.log(max(far, 0.5)), math.log(min(pace / 0.5, 1.0) + 1e-9)
+    terms = score - 1, likeness - LIKE, nearness, min(0.9 - none, 0.0), slowness
     doubts = {name: weights[name] * term for name, term in zip(weights, terms, strict=True)}
-    return TYPICAL + sum(doubts.values()), min(doubts, key=doubts.__getitem__)
+    return typical + sum(doubts.values()), min(doubts, key=doubts.__getitem__)
 
 
 def needed_log_odds(sensitivity: float) -> float:

@@ -177,7 +177,7 @@ class PeakDecoder:
         opinion = self.opinion
 
         def chance(score: float) -> float:
-            return probability(weigh(self._weights, score, 0.7 * score)[0])
+            return probability(weigh(self._weights, score, evidence.LIKE * score)[0])
 
         opinion.threshold = probability(needed_log_odds(self.settings.sensitivity))
         ranked = sorted(zip(self._before.tolist(), self._labels, strict=True))
