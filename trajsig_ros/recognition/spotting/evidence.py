@@ -10,7 +10,7 @@ from trajsig_ros.trajectory.types import Trajectory
 
 # The log-odds of a good repetition of an example, and what each witness's doubt takes off. They
 # are rounded from logistic regressions. A classifier that has learnt from streams knows more.
-WEIGHTS = 1.9, {"weak": 4.0, "unlike": 4.0, "far": 3.0, "none": 20.0, "slow": 8.0}
+WEIGHTS = 1.7, {"weak": 4.0, "unlike": 4.0, "far": 3.0, "none": 20.0, "slow": 8.0}
 STREAM_WEIGHTS = 2.5, {"weak": 2.0, "unlike": 5.0, "far": 0.0, "none": 20.0, "slow": 0.0}
 # The classifier's likeness of a good repetition.
 LIKE = 0.53
