@@ -29,7 +29,7 @@ COMPANY, COMPANY_TO_GOAL = 0.08, 0.15
 # A value stands out at this many robust standard deviations of its logarithm.
 DEVIATIONS = 3.0
 # Faults under this severity are doubtful, and get this share of the false alarms.
-CLEAR, DOUBTFUL_SHARE = 1.5, 0.5
+CLEAR, DOUBTFUL_SHARE = 1.5, 0.6
 # Half of another task lies this share of the size from the episodes that are most like it.
 UNLIKE = 0.25
 # Moving at this share of the episode's mean speed counts as a third idle.
@@ -250,11 +250,12 @@ class Episodes:
         seconds, span = np.diff(self.spans)[:, 0], TICKS // 10
         for row, motion in enumerate(self.motions):
             clock = np.linspace(self.spans[row, 0], self.spans[row, 1], TICKS + 1)
-            places = interpolate(motion.times, motion.places[:, ~self.grips].copy(), clock)
+            places = interpolate(motion.times, motion.places, clock)
+            free, places = _hands_free(places[:, self.grips]), places[:, ~self.grips].copy()
             passed = np.interp(clock - motion.times[0], self.times[row], np.arange(STATIONS))
             stations, travel = passed.round().astype(int), arc_length(places)
             still = np.exp(-np.diff(travel) / (IDLE_SPEED * travel[-1] / TICKS + 1e-12))
-            idle[row] = np.bincount(stations[1:], still, STATIONS) / TICKS
+            idle[row] = np.bincount(stations[1:], still * free[1:], STATIONS) / TICKS
             gained = norms(places[span:] - places[:-span])
             detours = (travel[span:] - travel[:-span]) / (gained + 0.2 * gained.mean() + 1e-12) - 1
             wasted[row] = (
@@ -311,6 +312,12 @@ def _apart(paths: Floats, others: Floats) -> Floats:
     apart = cdist(paths.reshape(len(paths), -1), others.reshape(len(paths), -1))
     np.fill_diagonal(apart, np.inf)
     return np.asarray(apart)
+
+
+def _hands_free(grippers: Floats) -> Floats:
+    """For each tick, near 0 while a gripper works, which is worth waiting for, and else 1."""
+    changes = sum(maximum_filter1d(side * grippers, TICKS // 12, axis=0) for side in (1, -1))
+    return np.exp(-((norms(changes) / (0.15 * norms(np.ptp(grippers, axis=0)) + 1e-12)) ** 2))
 
 
 def _across(paths: Floats, expected: Floats) -> Floats:
