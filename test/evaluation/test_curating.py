@@ -10,6 +10,7 @@ from trajsig_ros.cli.main import main
 from trajsig_ros.evaluation import curating
 from trajsig_ros.evaluation.curating import Episode, curate
 from trajsig_ros.feedback.curation import rank_demonstrations
+from trajsig_ros.feedback.reference import ReferenceSettings
 from trajsig_ros.simulation.pour import pour
 
 
@@ -87,6 +88,21 @@ def test_being_slow_is_no_fault_and_batches_lose_nothing(monkeypatch):
     found = judged([*episodes, *map(pour, range(27)), spoiled("tremor")])
     assert sorted(found) == list(range(30))
     assert [key for key, each in found.items() if each.outlier] == [29]
+
+
+def test_an_episode_of_another_robot_spoils_only_itself():
+    found = judged([pour(9).select([]), *map(pour, range(4))])
+    assert [(key, *e.reasons) for key, e in found.items() if e.outlier] == [
+        (0, "no point named tool; the input has none")
+    ]
+
+
+def test_with_a_goal_a_far_bowl_is_no_fault_and_a_wrong_tilt_still_is():
+    episodes = [pour(9, 50), pour(8, bowl=[0.6, -0.35, 0.25]), *map(pour, range(7))]
+    found = curate(
+        [Episode(n, "", e) for n, e in enumerate(episodes)], ReferenceSettings(goal="end")
+    )
+    assert [each.episode.key for each in found if each.ranked.outlier] == [0]
 
 
 def test_a_reference_gives_the_same_reasons():

@@ -10,7 +10,7 @@ from trajsig_ros import Planner, Preprocessing, Trajectory, TrajsigError, build_
 from trajsig_ros.cli.main import main
 from trajsig_ros.feedback.planning.joints import ArmSettings, plan_joints
 from trajsig_ros.feedback.reference import ReferenceSettings
-from trajsig_ros.feedback.reproduction import reproduce
+from trajsig_ros.feedback.reproduction import mean_path, reproduce
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.urdf import Robot
@@ -91,6 +91,12 @@ def test_a_plan_follows_the_object_and_ends_beside_it_as_the_demonstrations_do()
     planner = Planner.of(build_reference(shown, ReferenceSettings(goal="bowl")))
     path = planner.plan(object_position=NEW - [0, 0.1, 0.2])
     assert path.positions[-1, 0] == pytest.approx(NEW, abs=0.002)
+
+
+def test_a_gripper_that_was_never_heard_is_not_planned():
+    silent = build_reference([replace(each := pour(0), channels=np.nan * each.channels)])
+    for path in Planner.of(silent).plan(), reproduce(silent), mean_path(silent):
+        assert (path.names, path.channel_names) == (("tool",), ())
 
 
 def test_a_rebuilt_pour_heads_along_its_direction_and_is_never_turned_over(pours):

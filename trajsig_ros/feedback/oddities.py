@@ -92,7 +92,11 @@ class Episodes:
         paths, times = averaged(frames, space, placed)
         if conditions.any():
             members = Members(space, paths, times, times, times, conditions, invariances.position)
-            paths = paths - [members.expected(each).path - members.mean.path for each in conditions]
+            paths, rows = paths.copy(), np.arange(len(paths))
+            for row, own in enumerate(conditions):
+                # A regression that an episode had a part in would explain its faults away.
+                expected = members.take(rows != row).expected(own).path
+                paths[row, :, space.lead] -= (expected - members.mean.path)[:, space.lead]
         # What an episode lacks, it is not judged by.
         known = np.array([motion.known for motion in motions])[:, None]
         paths = np.where(known, paths, np.median(paths, axis=0))

@@ -162,7 +162,7 @@ class Reference:
 
     def conditions_of(self, raw: Trajectory, motion: Motion) -> Floats:
         """(2, lead columns): a trial's start and goal, or zeros if the reference has no goal."""
-        ends = motion.places[[0, -1], self.space.lead]
+        ends = motion.places[[0, -1], motion.space.lead]
         if self.settings.goal not in ("", END):
             ends[1] = self.goal_in(raw)
         return ends * bool(self.settings.goal)

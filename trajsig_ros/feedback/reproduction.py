@@ -1,6 +1,7 @@
 """The reference as a timed path with orientations, for a robot to follow."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,7 +52,8 @@ def mean_path(reference: Reference, settings: PathSettings = PathSettings()) -> 
     course, space = reference.variants[0].course, reference.space
     positions = (space.positions(course.path) + reference.origin_position).reshape(len(course), -1)
     parts = positions, quaternions_of(space, course.path, settings), space.values(course.path)
-    return timed(reference, course.times, np.hstack(parts), course.duration, settings)
+    whole = timed(reference, course.times, np.hstack(parts), course.duration, settings)
+    return Preprocessing(channels=shown_channels(reference)).used(whole)
 
 
 def reproduce(
@@ -101,7 +103,9 @@ def reproduce(
     positions[:, 3 * column : 3 * column + 3] = interpolate(signature.times, path, stations)
     parts = positions, quaternions.reshape(len(course), -1), space.values(course.path)
     whole = timed(reference, course.times, np.hstack(parts), duration or course.duration, settings)
-    return Preprocessing((reference.points[column],), channels=riding(space.channels)).used(whole)
+    return Preprocessing(
+        (reference.points[column],), channels=riding(shown_channels(reference))
+    ).used(whole)
 
 
 def check_duration(duration: float) -> None:
@@ -109,6 +113,13 @@ def check_duration(duration: float) -> None:
         raise TrajsigError(
             f"duration must be from {MIN_SECONDS} to {MAX_SECONDS:g} s, or 0, not {duration}"
         )
+
+
+def shown_channels(reference: Reference) -> tuple[str, ...]:
+    """Those that the main variant has values of. A gripper must not be sent a made-up zero."""
+    space, members = reference.space, reference.variants[0].members
+    known = np.any([reference.motions[each].known for each in members], axis=0)
+    return tuple(compress(space.channels, known[space.axes.stop :]))
 
 
 def riding(channels: tuple[str, ...]) -> tuple[str, ...]:

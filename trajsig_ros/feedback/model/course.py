@@ -130,7 +130,7 @@ class Members:
 
     @cached_property
     def _ridge(self) -> float:
-        return (RIDGE_SHARE * size_of(self.paths.mean(axis=0), self.space)) ** 2
+        return (RIDGE_SHARE * size_of(self.paths.mean(axis=0), self.space)) ** 2 + 1e-12
 
     def _features(self, changes: Floats) -> Floats:
         return changes[:, 1] - changes[:, 0] if self.anywhere else changes.reshape(len(changes), -1)

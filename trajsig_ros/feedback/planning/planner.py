@@ -15,12 +15,13 @@ from trajsig_ros.feedback.model.generalisation import averaged
 from trajsig_ros.feedback.model.motion import extent
 from trajsig_ros.feedback.model.space import gripper_columns
 from trajsig_ros.feedback.planning.ends import Reach, check_turn, numbers, rotation_of, turned_to
-from trajsig_ros.feedback.reference import END, Reference, ReferenceSettings
+from trajsig_ros.feedback.reference import END, Reference, ReferenceSettings, check_frame
 from trajsig_ros.feedback.reproduction import (
     PathSettings,
     check_duration,
     quaternions_of,
     riding,
+    shown_channels,
     timed,
 )
 from trajsig_ros.trajectory.directions import axis_vector
@@ -58,7 +59,7 @@ class Planner:
         grips = gripper_columns(space.channels, len(space.gains))
         self._arm, self._gains = np.flatnonzero(~grips[space.lead]), space.gains[space.lead]
         self._origin = reference.origin_position if space.points else 0.0
-        paths = paths * ~grips
+        paths = paths * np.where(grips, 1e-9, 1.0)
         ends = paths[:, [0, -1], space.lead]
         self._members = Members(space, paths, times, 0 * times, 0 * times, ends, False, True)
         # What is left of the lead columns when the arm's are taken out.
@@ -81,7 +82,7 @@ class Planner:
     ) -> "Planner":
         """For the main variant: one `point`, by default the first, or else the `joints`."""
         kept = [reference.demonstrations[each] for each in reference.variants[0].members]
-        chosen = reference.preprocessing
+        chosen = replace(reference.preprocessing, channels=shown_channels(reference))
         if joints or not reference.points:
             if point or not chosen.channels:
                 raise TrajsigError(
@@ -104,6 +105,8 @@ class Planner:
         if not kept:
             raise TrajsigError("a plan needs a demonstration")
         first = demonstrations[0]
+        for each in demonstrations:
+            check_frame(each.frame, first.frame)
         chosen = Preprocessing(points=first.names[:1]).for_input(first)
         return cls(Reference(ReferenceSettings(), chosen, first.frame, (), kept), settings)
 
@@ -170,7 +173,7 @@ class Planner:
     def _shares(self) -> Floats:
         """How much of the way lies before each station; of the time, if it goes nowhere."""
         mean = self._members.mean
-        way = mean.travel + 1e-3 * mean.size * mean.times / mean.duration
+        way = mean.travel + 1e-3 * self._size * mean.times / mean.duration
         return np.asarray(way / way[-1])[:, None]
 
     @cached_property
