@@ -18,7 +18,7 @@ from trajsig_ros.tracking.trackers import RgbdTracker
 from trajsig_ros.trajectory.stage import run_stage
 
 # Hue, saturation and value.
-YELLOW = (20, 100, 80), (35, 255, 255)
+YELLOW = (20, 150, 100), (35, 255, 255)
 
 
 def figurine(folder, colour="yellow"):
@@ -34,6 +34,7 @@ def figurine_by_threshold(folder):
     for frame in rgbd_frames(folder):
         colour, depth = frame.images
         mask = cv2.inRange(cv2.cvtColor(colour, cv2.COLOR_BGR2HSV), *YELLOW)
+        mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
         _, labels, stats, centroids = cv2.connectedComponentsWithStats(mask)
         largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
         z = np.median(depth[(labels == largest) & (depth > 0)]) / 1000
