@@ -108,6 +108,15 @@ def test_it_stays_on_one_body_when_another_comes_nearer(footage):
     assert (chosen.origin, chosen.up, chosen.forward) == ("hip_center", "-y", "-z")
 
 
+def test_a_body_whose_face_is_blurred_keeps_its_sides(footage):
+    tracker = MonoTracker(MonoSettings(landmarks="body"))
+    images = (
+        image for _, image in islice(video_frames(footage / "multiview_body/cam02.mp4"), 20, 80, 2)
+    )
+    found = tracked(tracker, zip(images)).select(["left_shoulder", "right_shoulder"]).positions
+    assert (found[:, 0, 0] > found[:, 1, 0] + 0.1).mean() > 0.95
+
+
 def test_someone_at_a_desk_has_hips_and_no_feet(footage):
     found = mono(frames(footage / "multiview_hands/cam_2.mp4", 24, 25), "body")
     assert np.isfinite(found.select(["hip_center", "left_hand", "right_hand"]).positions).all()

@@ -60,6 +60,7 @@ class BodyModel:
         *_LEFT_BONES,
         *((a + 1, b + 1) for a, b in _LEFT_BONES),
     )
+    opposites = np.r_[0, 4:7, 1:4, np.arange(7, 33).reshape(-1, 2)[:, ::-1].ravel(), _CENTRE, _TOP]
     noise = 0.025
     flesh = np.full(_POINTS, 0.05)
     reach = 0.6

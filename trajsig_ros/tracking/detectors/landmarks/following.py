@@ -23,6 +23,10 @@ MAX_REGION_ERROR = 0.2
 SAME_SUBJECT = 5.0
 # The square (m) around one hand in which the other is looked for.
 ARM_SPAN = 3.0
+# A body that looks this wide (m) cannot turn round in this many seconds.
+MIN_WIDTH, TURN_SECONDS = 0.2, 0.1
+# If the model insists for this many seconds, it was wrong at first.
+MAX_OVERRULED = 1.0
 # A sighting on top of another that is this many times larger is of some of its fingers.
 PART_RATIO = 1.4
 # A detector misses what fills its window, what is a speck in it, and some of what lies sideways.
@@ -47,14 +51,14 @@ class Follower:
 
         It is `idle` while no camera sees anything.
         """
-        again = [(self.measure(image, before.region), before) for before in self.kept]
+        interval, self._stamp = stamp - self._stamp, stamp
+        again = [(self._followed(image, before, interval), before) for before in self.kept]
         # Where two have run onto one hand, the one that has not jumped stays.
         again.sort(key=lambda pair: pair[0].distance(pair[1]))
         found: list[Sighting] = []
         for sighting, _ in again:
             if sighting.presence > KEEP and self.is_new(sighting, found):
                 found.append(sighting)
-        interval, self._stamp = stamp - self._stamp, stamp
         is_due = not found or stamp + interval - self._searched > SEARCH_PERIOD + 1e-3
         if len(found) < len(self.kept) or (is_due and not complete):
             self._searched = stamp
@@ -72,6 +76,20 @@ class Follower:
 
     def is_new(self, sighting: Sighting, others: Sequence[Sighting]) -> bool:
         return all(sighting.distance(other) > SAME_SUBJECT * self._model.noise for other in others)
+
+    def _followed(self, image: Pixels, before: Sighting, interval: float) -> Sighting:
+        """Where a face is hidden, the model may take a front for a back, and so left for right."""
+        seen, other = self.measure(image, before.region), self._model.opposites
+        sides = (seen.pixels - seen.pixels[other]) / seen.scale
+        agreement = np.mean((sides * np.conj(before.sides)).real)
+        seconds = before.overruled + interval
+        if agreement < -(MIN_WIDTH**2) and interval < TURN_SECONDS and seconds < MAX_OVERRULED:
+            exchanged = {
+                key: getattr(seen, key)[other] for key in ("pixels", "relief", "confidences")
+            }
+            seen, sides = replace(seen, overruled=seconds, **exchanged), -sides
+        kept = math.exp(-interval / TURN_SECONDS)
+        return replace(seen, sides=kept * before.sides + (1 - kept) * sides)
 
     def _is_part(self, part: Sighting, whole: Sighting) -> bool:
         if PART_RATIO * part.scale > whole.scale:

@@ -38,6 +38,7 @@ class HandModel:
     titles: tuple[str, ...] = ("left hand", "right hand")
     essential = np.full(len(names), True)
     bones: tuple[tuple[int, int], ...] = _BONES
+    opposites = np.arange(21)
     noise = 0.005
     # Half a palm's thickness, half a finger's, and little at a fingertip.
     flesh = np.array([0.014, *[0.014, 0.008, 0.008, 0.003] * 5])

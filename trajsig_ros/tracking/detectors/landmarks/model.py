@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from trajsig_ros.arrays import Bools, Floats
+from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.tracking.detectors.landmarks.networks import Region
 from trajsig_ros.tracking.images import Pixels
 
@@ -15,6 +15,8 @@ class Sighting:
     `pixels` are complex. `relief` is how far each point lies behind the others, in pixels, and
     `scale` is the pixels that a metre takes at that distance, if the subject is of average size.
     `region` is where to look next. `rightness` runs from -1 for a person's left hand to 1.
+    `sides` is the recent way from each point's opposite to it (m), and `overruled` is for how many
+    seconds the model has seen them exchanged.
     """
 
     pixels: Any
@@ -24,6 +26,8 @@ class Sighting:
     presence: float
     region: Region
     rightness: float = 0.0
+    sides: Any = 0j
+    overruled: float = 0.0
 
     def distance(self, other: "Sighting") -> float:
         """The mean distance between their points across the image, in metres."""
@@ -42,6 +46,8 @@ class LandmarkModel(Protocol):
     bones: tuple[tuple[int, int], ...]
     # How far each of those points lies under the skin.
     flesh: Floats
+    # For each, its like on the subject's other side.
+    opposites: Ints
     # The usual error of a point across the image.
     noise: float
     # A subject that is found this near to where one was lost is the same one.
