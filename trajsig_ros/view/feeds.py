@@ -11,7 +11,6 @@ from typing import Protocol
 import cv2
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.paths import is_picture
 from trajsig_ros.tracking.detectors.detector import Detector, Images
 from trajsig_ros.tracking.drawing import annotated
 from trajsig_ros.tracking.geometry.calibration import Calibration
@@ -27,6 +26,8 @@ from trajsig_ros.view.board import Board
 PATIENCE = 0.04
 # Playback skips what a silence has beyond this (s).
 LONGEST_SILENCE = 3.0
+
+Frames = Generator[tuple[float, Pixels], None, None]
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,7 @@ class Playback:
         if sample.stamp < self._now or self._now - self._last > LONGEST_SILENCE:
             self._now = sample.stamp
         step = min(sample.stamp - self._now, self._speed * PATIENCE)
-        # A machine that falls behind plays more slowly, and does not race to catch up.
-        self._clock = max(self._clock + step / self._speed, time.monotonic() - PATIENCE)
-        time.sleep(max(self._clock - time.monotonic(), 0.0))
+        self._clock = _wait(self._clock, step / self._speed)
         if step < sample.stamp - self._now:
             self._now += step
             return [Silence(self._now)]
@@ -116,12 +115,11 @@ class Camera:
         cameras = Calibration(settings.calibration, settings.calibration_scale, 1).cameras
         self._tracker = MonoTracker(settings, *cameras, rectified=settings.is_rectified(""))
         self._tracker.warm_up()
-        self._epoch = time.time() - time.monotonic()
         board.mirrored = True
 
     def read(self) -> Sequence[Sample | Silence]:
-        image = next(self._frames)
-        samples = self._tracker.step(Images((self._epoch + time.monotonic(),), (image,)))
+        stamp, image = next(self._frames)
+        samples = self._tracker.step(Images((stamp,), (image,)))
         if self._board.watched:
             self._board.picture = annotated([image], self._tracker.detector, mirrored=True)
         return samples
@@ -130,7 +128,7 @@ class Camera:
         self._frames.close()
 
 
-def _captured(name: str) -> Generator[Pixels, None, None]:
+def _captured(name: str) -> Frames:
     # OpenCV would also open a URL or a pipeline, and says at length why it could not.
     if not (name.isdecimal() and len(name) < 4) and not Path(name).is_char_device():
         raise TrajsigError(f"{name}: no such camera; give its number, its device or a video file")
@@ -141,21 +139,29 @@ def _captured(name: str) -> Generator[Pixels, None, None]:
     try:
         capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
         problem = "cannot be opened: check that it is plugged in, allowed and not in use"
+        epoch = time.time() - time.monotonic()
         while (frame := capture.read())[0]:
             problem = "has stopped giving pictures"
-            yield frame[1]
+            yield epoch + time.monotonic(), frame[1]
         raise TrajsigError(f"camera {name} {problem}")
     finally:
         capture.release()
         cv2.utils.logging.setLogLevel(level)
 
 
-def _looped(path: Path) -> Generator[Pixels, None, None]:
-    """A file in a camera's place: without end, and at its own pace whether or not it is read."""
+def _looped(path: Path) -> Frames:
+    """A file in a camera's place, without end. A machine that falls behind plays it more slowly."""
+    now, due, interval = time.time(), time.monotonic(), PATIENCE
     while True:
-        start = time.monotonic()
+        previous = math.inf
         for stamp, image in video_frames(path):
-            wait = start + stamp - time.monotonic()
-            if wait > -PATIENCE or not stamp:
-                time.sleep(PATIENCE if is_picture(path) else max(wait, 0.0))
-                yield image
+            interval, previous = stamp - previous if stamp > previous else interval, stamp
+            now, due = now + interval, _wait(due, min(interval, LONGEST_SILENCE))
+            yield now, image
+
+
+def _wait(since: float, seconds: float) -> float:
+    """Sleep until so long after a steady time, and give that. Lost time is not made up for."""
+    due = max(since + seconds, time.monotonic() - PATIENCE)
+    time.sleep(max(due - time.monotonic(), 0.0))
+    return due
