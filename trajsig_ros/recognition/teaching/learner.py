@@ -151,6 +151,10 @@ class Learner:
         self.repertoire.configure(settings)
         self.settings = settings
 
+    def prepare(self) -> None:
+        """Get the next training ready in the background. On a first run, that compiles it."""
+        self._spare = self._spare or Retraining(ahead=True)
+
     def teach(
         self, label: str, count: int = 3, held: bool = False, attended: bool = False
     ) -> Lesson:
@@ -165,7 +169,7 @@ class Learner:
         if held and not is_pose and (background or label in folder.files()):
             raise TrajsigError(f"{label!r} is taught as a motion; give the pose another label")
         recorder = ExampleRecorder(self._teaching, preprocessing, background, held or is_pose)
-        self._spare = self._spare or Retraining(ahead=True)
+        self.prepare()
         self.lesson = Lesson(label, count, held or is_pose, attended, recorder)
         return self.lesson
 
