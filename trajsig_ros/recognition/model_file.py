@@ -111,7 +111,7 @@ _CHAIN = Record(
     examples=ARRAY,
     used=ARRAY,
     spread=FLOAT,
-    speed=FLOAT,
+    least=ARRAY,
     unwanted=INT,
 )
 _SPOTTER = OneOf(

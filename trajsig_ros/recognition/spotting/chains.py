@@ -23,8 +23,8 @@ class Chain:
 
     `examples` is (count, EXAMPLE_FRAMES, parts, 3), and `used` marks the parts that it moves.
     The last `unwanted` of the examples are look-alikes that were taught as none.
-    `spread` is the distance that is expected between two attempts, and `speed` the top speed of a
-    slow one.
+    `spread` is the distance that is expected between two attempts, and `least` the least
+    `vigour` that passes without doubt.
     """
 
     label: str
@@ -32,18 +32,19 @@ class Chain:
     duration: float
     examples: Floats
     used: Floats
+    least: Floats
     spread: float = 1.0
-    speed: float = 1.0
     unwanted: int = 0
 
     def __post_init__(self) -> None:
         check_shape("a chain's parts", self.used, None)
         check_shape("a chain's examples", self.examples, None, EXAMPLE_FRAMES, len(self.used), 3)
+        check_shape("a chain's least vigour", self.least, 2)
         sizes = (
             self.phases - 1,
             self.duration,
             self.spread,
-            self.speed,
+            self.least.min(),
             self.unwanted + 1,
             len(self.wanted),
         )

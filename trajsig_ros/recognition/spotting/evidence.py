@@ -33,10 +33,10 @@ def weigh(
 
     `score` is its path's and `likeness` the classifier's. Its distance from the examples is `far`
     times the expected one, and `none` times its distance from a look-alike taught as none.
-    Its top speed is `pace` times theirs.
+    Its speed or size is `pace` times the least that is usual.
     """
     typical, weights = model
-    nearness, slowness = -math.log(max(far, 0.5)), math.log(min(pace / 0.5, 1.0) + 1e-9)
+    nearness, slowness = -math.log(far), math.log(min(pace, 1.0) + 1e-9)
     terms = score - 1, likeness - LIKE, nearness, min(0.9 - none, 0.0), slowness
     doubts = {name: weights[name] * term for name, term in zip(weights, terms, strict=True)}
     return typical + sum(doubts.values()), min(doubts, key=doubts.__getitem__)

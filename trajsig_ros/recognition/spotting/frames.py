@@ -70,9 +70,10 @@ def frames_of(motion: Trajectory) -> Floats:
     return interpolate(motion.times, motion.positions, motion.times[0] + STEP * np.arange(count))
 
 
-def top_speed(frames: Floats) -> float:
-    """Of all parts together (m/s), over two steps."""
-    return float(np.sqrt(((frames[2:] - frames[:-2]) ** 2).sum(axis=(1, 2)).max())) / (2 * STEP)
+def vigour(frames: Floats) -> Floats:
+    """Of all parts together: the top speed over two steps (m/s), and the reach from the start."""
+    speed = np.sqrt(((frames[2:] - frames[:-2]) ** 2).sum(axis=(1, 2)).max()) / (2 * STEP)
+    return np.array([speed, np.sqrt(((frames - frames[0]) ** 2).sum(axis=(1, 2)).max())])
 
 
 @compiled

@@ -14,7 +14,7 @@ import numpy as np
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.recognition.spotting import evidence
 from trajsig_ros.recognition.spotting.evidence import SETTLE, needed_log_odds, probability, weigh
-from trajsig_ros.recognition.spotting.frames import STEP, frames_of, top_speed
+from trajsig_ros.recognition.spotting.frames import STEP, frames_of, vigour
 from trajsig_ros.recognition.spotting.phases import Frame, PhaseSpotter
 from trajsig_ros.recognition.spotting.spotter import (
     Gesture,
@@ -38,6 +38,9 @@ OVERLAP = 0.4
 AS_WELL = 0.75
 # Candidates with this share of the leader's score are weighed too, the best few of them.
 NEAR, CONTENDERS = 0.6, 3
+# Being nearer than this share of the spread proves no more: without an origin, and with one.
+# Without, the distance ignores size, so a drift has the shape of a swipe.
+NEAREST = 0.7, 0.5
 
 
 class PeakDecoder:
@@ -56,7 +59,7 @@ class PeakDecoder:
     def _reset(self) -> None:
         self.opinion = Opinion(probability(needed_log_odds(self.settings.sensitivity)))
         self._peaks, self._starts, self._ends, self._before = np.zeros((4, len(self._labels)))
-        # A chain's path that begins by the middle of its last candidate must end better than that did.
+        # A path that begins by the middle of its chain's last candidate must end better.
         self._middles, self._bars, self._endings = np.zeros((3, len(self._labels)))
         # The last event's chain and score, and when its motion began and ended.
         self._fired, self._fired_score, self._began, self._spent = 0, 0.0, 0.0, -math.inf
@@ -167,10 +170,10 @@ class PeakDecoder:
             seen = evidence.cut_out(frame.stream, (start, end), *whose, in_context=True)
         likeness = self._model.likeness(seen, chain.label, spotter.classifier)
         own, unwanted = chain.nearest(motion.positions, spotter.features)
-        # With an origin, size is part of the distance. Without, a drift has the shape of a swipe.
-        pace = 1.0 if spotter.features.anchored else top_speed(frames_of(motion)) / chain.speed
-        witnesses = self._peaks[index], likeness, own / chain.spread, own / unwanted, pace
-        return weigh(self._weights, *witnesses)
+        far, pace = max(own / chain.spread, NEAREST[spotter.features.anchored]), 1.0
+        if not spotter.features.anchored:
+            pace = min(vigour(frames_of(motion)) / chain.least)
+        return weigh(self._weights, self._peaks[index], likeness, far, own / unwanted, pace)
 
     def _form_opinion(self, frame: Frame) -> None:
         """Until a candidate is weighed, the other witnesses are taken to agree with its path."""

@@ -14,7 +14,7 @@ from trajsig_ros.recognition.training.training_set import TrainingSet
 # The kernel's width: in metres for places, and in units for the other parts.
 PLACE_WIDTH, WIDTH = 0.25, 0.6
 # In widths: how far a copy lies from its frame, and how far a pose may surely drift.
-JITTER, STEADY = 0.25, 0.6
+JITTER, STEADY = 0.25, 1.2
 VARIETY = 2.0
 IDLE_EMPHASIS = 0.2
 FRAMES_A_POSE = 2000

@@ -9,7 +9,7 @@ from trajsig_ros.descriptors.catalog import Descriptor
 from trajsig_ros.models.kernel import KernelMachines, fit_machine
 from trajsig_ros.recognition.methods.method import Method
 from trajsig_ros.recognition.spotting.chains import EXAMPLE_FRAMES, Chain
-from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures, frames_of, top_speed
+from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures, frames_of, vigour
 from trajsig_ros.recognition.spotting.phases import PhaseSpotter
 from trajsig_ros.recognition.training.augmentation import stretch_of
 from trajsig_ros.recognition.training.mistakes import fit_stream_classifier, with_look_alikes
@@ -27,6 +27,9 @@ IDLE_SHARE = 0.2
 # Examples are copied up to COPIES times, to fill between these numbers of simulated gestures.
 COPIES, SIMULATED = 10, (80, 600)
 MAX_KEPT = 24
+# Shares of a modest example's speed and reach that a gesture needs. One along a line needs more,
+# since any move from one place to another has its shape.
+LEAST_VIGOUR, STRAIGHT_VIGOUR = 0.2, (0.6, 1.0)
 # Later attempts differ from the examples by at least this much, in units.
 LEAST_SPREAD = 0.2
 
@@ -78,12 +81,17 @@ def _chain(label: str, examples: list[Floats], limbs: Ints, features: FrameFeatu
     kept = np.array([to_length(examples[row], EXAMPLE_FRAMES) for row in rows])
     motions = [np.bincount(limbs, parts.var(axis=0).sum(axis=1)) ** 0.5 for parts in examples]
     usual = np.quantile(motions, 0.6, axis=0)
-    chain = Chain(label, phases, duration, kept, (usual >= IDLE_SHARE * usual.max())[limbs])
+    used = (usual >= IDLE_SHARE * usual.max())[limbs]
+    paths = kept[:, :, used].reshape(len(kept), EXAMPLE_FRAMES, -1)
+    variances = np.linalg.svd(paths - paths.mean(axis=1, keepdims=True), compute_uv=False) ** 2
+    straight = np.median(variances[:, 0] / (variances.sum(axis=1) + 1e-18))
+    least = np.quantile([vigour(examples[row][:, used]) for row in rows], 0.2, axis=0)
+    least *= LEAST_VIGOUR + straight**2 * (np.array(STRAIGHT_VIGOUR) - LEAST_VIGOUR)
+    chain = Chain(label, phases, duration, kept, used, least + 1e-9)
     apart = np.array([chain.distances(examples[row], features) for row in rows[:12]])
     others = apart[~np.eye(*apart.shape, dtype=bool)]
     typical = np.median(others) if len(others) else LEAST_SPREAD
-    speed = float(np.quantile([top_speed(examples[row]) for row in rows], 0.2)) + 1e-9
-    return replace(chain, spread=float(np.hypot(typical, LEAST_SPREAD)), speed=speed)
+    return replace(chain, spread=float(np.hypot(typical, LEAST_SPREAD)))
 
 
 def _frames(
