@@ -70,7 +70,7 @@ def test_a_pose_is_met_and_a_turn_about_the_vertical_tips_nothing(pours, heading
         ({"start": [*CUP, 1, 0, 0, 0]}, r"the start is tilted 1\d\d°"),
         ({"start": [*CUP, 0, 0, 1, 0]}, r"the start is turned 1\d\d°"),
         ({"start": [*CUP, 0, 0, 0, 0]}, "unit quaternion"),
-        ({"goal": [0, 0]}, "the goal must be finite numbers: x, y, z"),
+        ({"goal": [0, 0]}, "the goal must be 3 finite numbers: x, y, z"),
         ({"goal": [0, np.nan, 0], "force": True}, "finite"),
         ({"goal": {"elbow": 1}}, "x, y, z"),
         ({"duration": -1}, "duration"),

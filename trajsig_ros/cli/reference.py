@@ -51,12 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
         del record["name"]
         emit(arguments, record, f"{rank:3}. {each.score:.2f}  {each.name}{note}")
     summary = reference.summary()
+    size = f"{summary['size']:.2f} m across" if reference.points else "channels alone"
+    state = {"change": trend.change, "settled": trend.settled}
     text = (
         f"{arguments.output or 'The reference'}: {summary['demonstrations']} demonstration(s), "
-        f"{summary['duration']:.1f} s, {summary['size']:.2f} m across, ignoring "
-        f"{summary['ignore']}; {trend.text}"
+        f"{summary['duration']:.1f} s, {size}, ignoring {summary['ignore']}; {trend.text}"
     )
-    emit(arguments, {"reference": arguments.output, **summary, **asdict(trend)}, text)
+    emit(arguments, {"reference": arguments.output, **summary, **state}, text)
     return 0
 
 

@@ -68,15 +68,7 @@ class Convergence:
 
     change: float
     settled: bool
-
-    @property
-    def text(self) -> str:
-        if self.settled:
-            return (
-                f"it has settled: the last demonstrations moved it by {self.change * 1000:.0f} mm"
-            )
-        moved = f": the last ones moved it by {self.change * 1000:.0f} mm" if self.change else ""
-        return f"more demonstrations would still change it{moved}"
+    text: str
 
 
 def judge_demonstrations(reference: Reference) -> list[Ranked]:
@@ -147,4 +139,15 @@ def convergence(reference: Reference) -> Convergence:
     moves = np.sqrt((np.diff(means[-4:], axis=0) ** 2).sum(axis=2).mean(axis=1))
     change = float(moves.max(initial=0.0))
     band = variant.tolerance + 3 * variant.course.drift
-    return Convergence(change, count > 3 and change < SETTLED_SHARE * band)
+    # Joints have no metres.
+    much = (
+        f"{change * 1000:.0f} mm"
+        if reference.points
+        else f"{change / variant.size:.0%} of its size"
+    )
+    if count > 3 and change < SETTLED_SHARE * band:
+        return Convergence(
+            change, True, f"it has settled: the last demonstrations moved it by {much}"
+        )
+    moved = f": the last ones moved it by {much}" if change else ""
+    return Convergence(change, False, f"more demonstrations would still change it{moved}")

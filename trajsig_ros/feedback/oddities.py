@@ -197,16 +197,17 @@ class Episodes:
     def _backwards(self) -> Floats:
         """By outlines, as warping would make the best of a motion that goes backwards."""
         outlines = np.array([to_length(each.path, STATIONS) for each in self._frames])
-        outlines -= outlines.mean(axis=1, keepdims=True)
-        for columns in self.grips, ~self.grips:
-            outlines[..., columns] /= np.sqrt((outlines[..., columns] ** 2).sum()) + 1e-12
+        outlines -= outlines.mean(axis=1 if self._placed.position else (0, 1), keepdims=True)
+        # Whether it grips first or last tells the direction too, but less surely.
+        for columns, weight in (self.grips, 0.4), (~self.grips, 1.0):
+            outlines[..., columns] *= weight / (np.linalg.norm(outlines[..., columns]) + 1e-12)
         ahead, back = (
             np.sort(_apart(each, outlines))[:, : self._company(COMPANY_TO_GOAL)].mean(axis=1) + 1e-4
             for each in (outlines, outlines[:, ::-1])
         )
         # It must fit better backwards, and then about as well as the others fit forwards.
         ratios = ahead / back * np.sqrt(np.median(ahead) / back).clip(max=1)
-        return self._severity(ratios.clip(0.8), 1.6) * (not self._placed.rotation)
+        return self._severity(ratios.clip(0.8), 1.4) * (not self._placed.rotation)
 
     def _straying(
         self, scores: Floats, ways: Floats, when: Floats, least: float, text: str, unlike: Bools

@@ -35,7 +35,7 @@ def numbers(name: str, given: object, counts: tuple[int, ...], form: str) -> Flo
     except (TypeError, ValueError):
         values = np.empty(0)
     if values.ndim != 1 or len(values) not in counts or not np.abs(values).max() < MAX_COORDINATE:
-        raise TrajsigError(f"the {name} must be finite numbers: {form}")
+        raise TrajsigError(f"the {name} must be {counts[0]} finite numbers: {form}")
     return values
 
 
