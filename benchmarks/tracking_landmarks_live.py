@@ -1,6 +1,11 @@
-"""A real hand played at 30 Hz through the camera nodes: their CPU time, drops and delay."""
+"""A real hand played at 30 Hz through the camera nodes: their CPU time, drops and delay.
+
+On a busy machine give the argument `patient`: each frame then waits for the points of the one
+before, and only the CPU time means anything.
+"""
 
 import os
+import sys
 import time
 from itertools import islice
 from pathlib import Path
@@ -13,6 +18,7 @@ from tracking_landmarks import STEREO_UNIT, rgbd_hand
 from tracking_real import stereo_calibration
 
 from trajsig_ros import msg
+from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.camera_messages import image_message, info_message
 from trajsig_ros.nodes.camera_topics import make_room_for_images
 from trajsig_ros.nodes.conversions import header_message, sample_from, time_message
@@ -31,6 +37,7 @@ def play(title, nodes, topics, moments, camera=None, **parameters):
     """The moments go forth and back."""
     messages = [[image_message(image, 0.0, "optical") for image in images] for images in moments]
     messages += messages[::-1]
+    parameters["reliable"] = [*topics, "pixels"] if "patient" in sys.argv else []
     with Sandbox() as ros:
         arrivals = []
         ros.node.create_subscription(
@@ -45,7 +52,10 @@ def play(title, nodes, topics, moments, camera=None, **parameters):
         start = time.time()
         for number in range(WARM_UP + FRAMES):
             ros.sleep(max(start + number / RATE - time.time(), 0))
-            now = time.time()
+            if "patient" in sys.argv and arrivals:
+                before = start + (number - 1.5) / RATE
+                ros.wait(lambda before=before: seconds(arrivals[-1][1].header.stamp) > before)
+            now = start + number / RATE
             if number == WARM_UP:
                 first, used = now, cpu_seconds(ros.processes)
             for publisher, message in zip(
@@ -53,7 +63,7 @@ def play(title, nodes, topics, moments, camera=None, **parameters):
             ):
                 message.header.stamp = time_message(now)
                 publisher.publish(message)
-        share = (cpu_seconds(ros.processes) - used) / (time.time() - first)
+        share = (cpu_seconds(ros.processes) - used) / (FRAMES / RATE)
         ros.sleep(0.5)
     samples = [(at, sample_from(message)) for at, message in arrivals]
     samples = [(at, sample) for at, sample in samples if sample.stamp > first - 1e-3]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.tracking.detectors.landmarks.model import Sighting
 from trajsig_ros.tracking.detectors.landmarks.networks import Network, Proposer, Region, sigmoid
 from trajsig_ros.tracking.images import Pixels
@@ -51,7 +51,7 @@ class BodyModel:
     names: tuple[str, ...] = JOINTS
     titles: tuple[str, ...] = ("body",)
     # The others are taken relative to the hips, also of someone who sits at a desk.
-    essential = np.array(["hip" in name for name in JOINTS])
+    essential: Bools = np.array(["hip" in name for name in JOINTS])
     bones: tuple[tuple[int, int], ...] = (
         _SHOULDERS,
         _HIPS,
@@ -60,9 +60,11 @@ class BodyModel:
         *_LEFT_BONES,
         *((a + 1, b + 1) for a, b in _LEFT_BONES),
     )
-    opposites = np.r_[0, 4:7, 1:4, np.arange(7, 33).reshape(-1, 2)[:, ::-1].ravel(), _CENTRE, _TOP]
+    opposites: Ints = np.r_[
+        0, 4:7, 1:4, np.arange(7, 33).reshape(-1, 2)[:, ::-1].ravel(), _CENTRE, _TOP
+    ]
     noise = 0.025
-    flesh = np.full(_POINTS, 0.05)
+    flesh: Floats = np.full(_POINTS, 0.05)
     reach = 0.6
 
     def __init__(self, folder: Path) -> None:

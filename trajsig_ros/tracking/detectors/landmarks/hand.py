@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.tracking.detectors.landmarks.model import Sighting
 from trajsig_ros.tracking.detectors.landmarks.networks import Network, Proposer, Region
 from trajsig_ros.tracking.images import Pixels
@@ -36,12 +36,12 @@ class HandModel:
         f"{side}_{joint}" for side in ("left", "right") for joint in JOINTS
     )
     titles: tuple[str, ...] = ("left hand", "right hand")
-    essential = np.full(len(names), True)
+    essential: Bools = np.full(len(names), True)
     bones: tuple[tuple[int, int], ...] = _BONES
-    opposites = np.arange(21)
+    opposites: Ints = np.arange(21)
     noise = 0.005
     # Half a palm's thickness, half a finger's, and little at a fingertip.
-    flesh = np.array([0.014, *[0.014, 0.008, 0.008, 0.003] * 5])
+    flesh: Floats = np.array([0.014, *[0.014, 0.008, 0.008, 0.003] * 5])
     reach = 0.5
 
     def __init__(self, folder: Path) -> None:
