@@ -24,7 +24,7 @@ from timing import command, data_folder
 from trajsig_ros.evaluation.curating import Episode, curate, read_episodes
 
 SETS = {"Piper": "lerobot_v3", "G1": "lerobot_v21", "RoboTasks": "robotasks.npz"}
-# The defaults were chosen on other draws.
+# The measures were designed on other draws.
 DRAWS = range(20)
 FORGE = """
 import json, pickle, sys, time
