@@ -130,3 +130,13 @@ def test_a_session_asks_for_each_gesture_in_each_round(tmp_path):
     for segment in saved.segments:
         assert segment.label in [label for at, label in asked if segment.start < at < segment.end]
     assert saved.trajectory.times[-1] < last.start + 0.1
+
+
+def test_the_label_of_a_pose_begins_before_it_is_reached(tmp_path):
+    session = SessionRecorder([Known("up", 0, True, True)], TeachingSettings(), Preprocessing())
+    for stamp in np.arange(0, 4, 1 / 30):
+        session.step(Sample(stamp, np.array([[0, 0, np.clip(stamp - 1, 0, 0.5)]])))
+    assert session.cue.text == "Relax"
+    session.save(tmp_path)
+    ((segment,),) = (recording.segments for recording in read_dataset(tmp_path))
+    assert 1 <= segment.start < 1.2 and segment.end > 2.4

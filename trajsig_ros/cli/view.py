@@ -226,12 +226,17 @@ def _topics(arguments: argparse.Namespace, board: Board, stack: ExitStack) -> "T
         require_ros("view")
     except TrajsigError as error:
         raise TrajsigError(f"give a recording or --camera 0; without either, {error}") from error
+    from rclpy.validate_full_topic_name import validate_full_topic_name
+
     from trajsig_ros.nodes.client import Client
     from trajsig_ros.nodes.runner import ros_errors
     from trajsig_ros.nodes.view.topics import Topics
 
     with ros_errors():
-        return Topics(board, stack.enter_context(Client(arguments.namespace, patience=3.0)))
+        for name in (arguments.recognizer, arguments.quality):
+            parts = arguments.namespace.strip("/"), name.lstrip("/")
+            validate_full_topic_name("/" + "/".join(filter(None, parts)))
+        return Topics(board, stack.enter_context(Client(arguments.namespace.strip("/"), 3.0)))
 
 
 def _has_screen() -> bool:

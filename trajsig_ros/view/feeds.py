@@ -132,8 +132,10 @@ def _captured(name: str) -> Frames:
     # OpenCV would also open a URL or a pipeline, and says at length why it could not.
     if not (name.isdecimal() and len(name) < 4) and not Path(name).is_char_device():
         raise TrajsigError(f"{name}: no such camera; give its number, its device or a video file")
-    level = cv2.utils.logging.getLogLevel()
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    # Older versions have these two functions at the top. Level 0 is silence.
+    log = getattr(cv2.utils, "logging", cv2)
+    level = log.getLogLevel()
+    log.setLogLevel(0)
     backend = cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY
     capture = cv2.VideoCapture(int(name) if name.isdecimal() else name, backend)
     try:
@@ -146,7 +148,7 @@ def _captured(name: str) -> Frames:
         raise TrajsigError(f"camera {name} {problem}")
     finally:
         capture.release()
-        cv2.utils.logging.setLogLevel(level)
+        log.setLogLevel(level)
 
 
 def _looped(path: Path) -> Frames:

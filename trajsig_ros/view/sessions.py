@@ -1,5 +1,6 @@
 """Recording a labelled session for `trajsig evaluate`."""
 
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,7 +37,7 @@ class SessionRecorder:
         self._order: StampOrder[Sample] = StampOrder()
         self._segments: list[Segment] = []
         self._round: list[Known] = []
-        self._ready_at = -float("inf")
+        self._ready_at = self._waited = -math.inf
         self._ask_next()
 
     @property
@@ -45,6 +46,8 @@ class SessionRecorder:
             return Cue("Recording", "move as you like, but make no gesture", "record")
         wanted, phase = self._round[-1], self._recorder.phase
         detail = f"number {len(self._segments) + 1}: {wanted.label}"
+        if self._history.newest < self._ready_at:
+            return Cue("Relax", f"next is {detail}", "wait")
         cue = Cue.of_phase(phase, wanted.held, detail)
         return replace(cue, text=f"Go: {wanted.label}") if phase == Phase.GO else cue
 
@@ -58,8 +61,12 @@ class SessionRecorder:
         for each in samples:
             self._history.add(each)
             if self._round and each.stamp >= self._ready_at:
+                if self._recorder.phase != Phase.RECORDING:
+                    self._waited = each.stamp
                 for example in self._recorder.step(each)[:1]:
                     start, end = example.times[[0, -1]].tolist()
+                    # A pose gives its event as it is taken, which is before it is still.
+                    start = self._waited if self._round[-1].held else start
                     self._segments.append(Segment(start, end, self._round.pop().label))
                     # The way back is no part of the next gesture.
                     self._ready_at = each.stamp + self._teaching.return_time
