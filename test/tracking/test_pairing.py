@@ -11,8 +11,10 @@ from trajsig_ros.tracking.frames import FramePairing, WholePairs
 def pairing(request):
     if request.param == "built-in":
         return FramePairing(0.0, WholePairs)
-    upstream = pytest.importorskip("trajsig_ros.nodes.camera_upstream", exc_type=ImportError)
-    name, matcher = upstream.stamp_matcher()
+    pytest.importorskip("trajsig_ros.msg", reason="the messages are not built")
+    from trajsig_ros.nodes.camera_upstream import stamp_matcher
+
+    name, matcher = stamp_matcher()
     if name != request.param:
         pytest.skip("ROS 2's message_filters is not installed")
     return FramePairing(0.0, matcher)
