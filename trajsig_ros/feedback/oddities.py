@@ -321,8 +321,8 @@ def _apart(paths: Floats, others: Floats) -> Floats:
 
 def _hands_free(grippers: Floats) -> Floats:
     """For each tick, near 0 while a gripper works, which is worth waiting for, and else 1."""
-    changes = sum(maximum_filter1d(side * grippers, TICKS // 12, axis=0) for side in (1, -1))
-    return np.exp(-((norms(changes) / (0.15 * norms(np.ptp(grippers, axis=0)) + 1e-12)) ** 2))
+    high, low = (side * maximum_filter1d(side * grippers, TICKS // 12, axis=0) for side in (1, -1))
+    return np.exp(-((norms(high - low) / (0.15 * norms(np.ptp(grippers, axis=0)) + 1e-12)) ** 2))
 
 
 def _across(paths: Floats, expected: Floats) -> Floats:
