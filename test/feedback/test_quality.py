@@ -76,6 +76,36 @@ def test_a_trial_that_is_given_up_ends_after_the_longest_pause(one, perform):
     assert re.fullmatch("You skipped the last (3[5-9]|4[0-2])% of the motion's time", advice.text)
 
 
+def circle(seconds, laps=1, seed=0):
+    times = np.arange(0, seconds * laps, 0.02)
+    angle = 2 * np.pi * (times / seconds) - 0.7 * np.sin(2 * np.pi * times / seconds)
+    xyz = 0.2 * np.column_stack([np.cos(angle), np.sin(angle), 0 * angle])
+    return Trajectory.of_point(times, xyz + np.random.default_rng(seed).normal(0, 5e-4, xyz.shape))
+
+
+def test_repetitions_without_a_rest_are_counted():
+    reference = build_reference([circle(3, seed=seed) for seed in range(3)])
+    results = list(run_stage(Quality(reference), circle(3, laps=5, seed=9).samples()))
+    found = [each for each in results if isinstance(each, Comparison)]
+    assert [each.times[-1] for each in found] == pytest.approx([3, 6, 9, 12, 15], abs=0.25)
+    assert [each.advice for each in found] == [()] * 5
+    late = [each for each in results if isinstance(each, Progress) and 7.4 < each.stamp < 7.6]
+    assert [each.progress for each in late] == pytest.approx([0.5] * len(late), abs=0.08)
+
+
+def test_an_open_motion_is_counted_without_its_ways_back(many, perform):
+    stream = perform(20, clock=((0, 5, 7, 12, 14, 19), (0, 1, 0, 1, 0, 1)), rest=2)
+    found = fed(Quality(many), stream, Comparison)
+    assert [each.times[0] for each in found] == pytest.approx([0, 7, 14], abs=0.3)
+    assert [each.advice for each in found] == [()] * 3
+
+
+def test_going_back_a_little_is_no_second_repetition(many, perform):
+    stream = perform(clock=((0, 4.5, 5.5, 7), (0, 0.9, 0.7, 1)), rest=2)
+    (comparison,) = fed(Quality(many), stream, Comparison)
+    assert comparison.advice[0].kind == "extra"
+
+
 def test_a_looping_bag_gives_the_same_again(many, perform):
     samples = list(perform(20, rest=2).samples())
     samples.insert(200, samples[150])

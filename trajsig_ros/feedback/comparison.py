@@ -135,7 +135,7 @@ def _judged(reference: Reference, number: int, variant: Variant, found: Alignmen
     advice = diagnose(variant, evidence, reference.preprocessing)
     # One clear fault makes a poor trial, however good the rest is.
     worst = max((each.severity for each in advice if each.kind != "tracking_lost"), default=0.0)
-    far = np.hypot(evidence.distance / variant.distances[0], np.sqrt(max(worst - 1, 0.0)))
+    far = np.hypot(evidence.distance / variant.distances[0], 0.7 * np.sqrt(max(worst - 1, 0.0)))
     return Comparison(
         float(1 / (1 + (far / HALF_SCORE) ** 2)), tuple(advice), variant, number, evidence
     )

@@ -29,11 +29,12 @@ _PATH = ("off_path", "shape", "extra", "skipped", "goal_missed")
 _PACE = ("too_fast", "too_slow")
 # A cause, its effects, and how severe it must be beside an effect that it overlaps.
 EXPLAINS = (
+    ("too_slow", ("off_path", "shape"), 1.0),
     ("goal_missed", ("off_path", "shape", "extra", "pause", *_PACE), 0.5),
     ("extra", ("orientation", "channel", "pause", *_PACE), 0.3),
     ("skipped", ("orientation", "channel", "skipped", *_PACE), 0.5),
     ("shape", ("orientation", *_PACE), 0.3),
-    ("off_path", ("orientation", *_PACE), 0.5),
+    ("off_path", ("orientation", *_PACE), 0.8),
     ("orientation", (*_PATH, "pause", *_PACE), 1.5),
     ("channel", ("pause", *_PACE), 1.0),
     ("too_fast", ("jerky",), 0.7),
@@ -61,14 +62,20 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
         sized = _sized(variant, alignment)
         if verdict := _different(evidence, sized):
             return verdict
+        missed = [each for each in off if each.kind == "goal_missed" and variant.has_goal]
         if not any(each.kind == "skipped" for each in gaps):
             sizes = _size_advice(variant, evidence, sized)
         if sizes:
             evidence, alignment, off = sized, sized.alignment, path_advice(sized, preprocessing)
+            sizes += [
+                replace(each, severity=min(each.severity, sizes[0].severity)) for each in missed
+            ]
+        elif missed and not gaps:
+            sizes = _overshoot_advice(alignment, missed[0])
         elif not off and not gaps:
             sizes = _range_advice(evidence)
     # Swings that are wider than the tolerance are no tremor.
-    wide = [each for each in off if each.kind in _PATH[:-1] and each.amount > 1.5 * tolerance]
+    wide = [each for each in off if each.kind in _PATH[:-1] and each.amount > tolerance]
     jerks = _outside(timing.jerk_advice(plain), wide)
     pauses = timing.pause_advice(evidence)
     astray = [each for each in off if each.severity > 1.3 and each.kind in _PATH]
@@ -141,7 +148,7 @@ def _different(plain: Evidence, sized: Evidence) -> list[Advice]:
 def _size_advice(variant: Variant, plain: Evidence, sized: Evidence) -> list[Advice]:
     """If another size explains the trial better; the rest is then judged at that size."""
     scale = sized.alignment.placement.scale
-    least = LEAST_SCALE_TO_GOAL if variant.aligned.conditions.any() else LEAST_SCALE
+    least = LEAST_SCALE_TO_GOAL if variant.has_goal else LEAST_SCALE
     if variant.invariances.size or abs(np.log(scale)) < np.log(least):
         return []
     if sized.alignment.misfit > plain.alignment.misfit or plain.alignment.seen.mean() < 0.5:
@@ -154,11 +161,25 @@ def _size_advice(variant: Variant, plain: Evidence, sized: Evidence) -> list[Adv
     )
     if after < max(1, 0.6 * before):
         severity = max(severity, before)
-    if severity <= 1:
+    return _scaled(plain.alignment, scale, 1.5 * severity) if severity > 1 else []
+
+
+def _overshoot_advice(alignment: Alignment, missed: Advice) -> list[Advice]:
+    """To end well short of the goal, or beyond it, is to make the motion too small or too large."""
+    lead = alignment.course.space.lead
+    got, due = ((path[-1] - path[0])[lead] for path in (alignment.path, alignment.course.path))
+    excess = float((got - due) @ due / (due @ due + 1e-12))
+    if abs(excess) < LEAST_SCALE_TO_GOAL - 1 or abs(excess) * norms(due) < 0.6 * missed.amount:
         return []
+    return [] if alignment.course.closed else _scaled(alignment, 1 + excess, 1.1 * missed.severity)
+
+
+def _scaled(
+    alignment: Alignment, scale: float, severity: float, what: str = "motion"
+) -> list[Advice]:
     word = "large" if scale > 1 else "small"
-    text = f"The motion was {abs(scale - 1):.0%} too {word}"
-    return _whole(f"too_{word}", plain.alignment, scale, text, 1.5 * severity)
+    text = f"The {what} was {abs(scale - 1):.0%} too {word}"
+    return _whole(f"too_{word}", alignment, scale, text, severity)
 
 
 def _range_advice(evidence: Evidence) -> list[Advice]:
@@ -166,9 +187,9 @@ def _range_advice(evidence: Evidence) -> list[Advice]:
     severities, points = evidence.severities["size"][0, 0], evidence.alignment.course.space.points
     part = int(np.abs(severities).argmax())
     ratio = float(np.exp(severities * evidence.reaches["size"][0, 0])[part])
-    name, word = points[part] if len(points) > 1 else "", "large" if ratio > 1 else "small"
-    text = f"The range of {name or 'the motion'} was {abs(ratio - 1):.0%} too {word}"
-    (advice,) = _whole(f"too_{word}", evidence.alignment, ratio, text, abs(severities[part]))
+    name = points[part] if len(points) > 1 else ""
+    what = f"range of {name or 'the motion'}"
+    (advice,) = _scaled(evidence.alignment, ratio, abs(severities[part]), what)
     return [replace(advice, point=name)] if advice.severity > 1 else []
 
 

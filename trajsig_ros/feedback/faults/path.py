@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.feedback.faults.advice import (
@@ -15,14 +16,18 @@ from trajsig_ros.feedback.faults.advice import (
 )
 from trajsig_ros.feedback.faults.timing import tempo_of
 from trajsig_ros.feedback.model.alignment import Alignment
-from trajsig_ros.feedback.model.measures import windows
+from trajsig_ros.feedback.model.measures import HALT_REACH, windows
 from trajsig_ros.feedback.model.motion import length, norms
 from trajsig_ros.feedback.model.variant import Evidence
 from trajsig_ros.trajectory.directions import axis_vector
 from trajsig_ros.trajectory.preprocessing import Preprocessing
-from trajsig_ros.trajectory.resampling import arc_length
 
 MAX_STRETCHES = 6
+# A stretch is named by what happens in it and within so many stations of it.
+MARGIN = 6
+# A longer way is an extra movement if it takes this much longer, or this share of the whole
+# motion's time more. One that turns by so many radians more swings about.
+EXTRA_TIME, EXTRA_SHARE, SWINGS = 0.6, 0.18, 5.0
 
 
 class Stretch(NamedTuple):
@@ -42,7 +47,7 @@ def path_advice(evidence: Evidence, preprocessing: Preprocessing) -> list[Advice
     alignment, space, advice = evidence.alignment, evidence.alignment.course.space, []
     for each in _stretches(evidence, slice(space.leading), leading=True):
         named, missed = _extra_or_skipped(alignment, each), _goal(evidence, each, preprocessing)
-        if missed and not (named and (named.kind == "skipped" or named.amount > 5 * missed.amount)):
+        if missed and not (named and _outweighs(named, missed, alignment)):
             advice.append(missed)
         elif named:
             advice.append(named)
@@ -57,6 +62,14 @@ def path_advice(evidence: Evidence, preprocessing: Preprocessing) -> list[Advice
             else:
                 advice.append(_of_orientation(alignment, each, preprocessing))
     return advice
+
+
+def _outweighs(named: Advice, missed: Advice, alignment: Alignment) -> bool:
+    """A far longer detour does, and so does a part left out if the trial ends on the path."""
+    if named.kind == "extra":
+        return named.amount > 5 * missed.amount
+    ways = (alignment.course.path - alignment.path[-1])[:, alignment.course.space.lead]
+    return bool(norms(ways).min() < 0.4 * missed.amount)
 
 
 def _outside(evidence: Evidence) -> Bools:
@@ -105,10 +118,7 @@ def _run(marked: Bools, around: int, gap: int) -> tuple[int, int]:
 def _trimmed(
     alignment: Alignment, parts: slice, first: int, last: int, bent: bool, severity: float
 ) -> Stretch:
-    paired = alignment.pairs[
-        np.searchsorted(alignment.pairs[:, 1], [first, last + 1]) - np.arange(2), 0
-    ]
-    begin, end = int(paired[0]), int(paired[1]) + 1
+    begin, end, _ = _frames_at(alignment, first, last).indices(len(alignment.frames))
     offsets = alignment.frame_offsets[begin:end, parts]
     if end - begin < 3 or (last == len(alignment.course) - 1 and not bent):
         offsets = np.concatenate([offsets[:-1], alignment.offsets[last, parts][None]])
@@ -127,40 +137,54 @@ def _trimmed(
     )
 
 
+def _frames_at(alignment: Alignment, first: int, last: int) -> slice:
+    frame, station = alignment.pairs.T
+    return slice(frame[station.searchsorted(first)], frame[station.searchsorted(last + 1) - 1] + 1)
+
+
 def _span(alignment: Alignment, stretch: Stretch) -> tuple[float, float, str]:
     start, end = alignment.frames.times[stretch.frames][[0, -1]]
     shares = alignment.course.progress(np.array([stretch.first, stretch.last]))
     return start, end, span_words(*shares)
 
 
+def _around(alignment: Alignment, stretch: Stretch) -> tuple[Floats, Floats, float]:
+    """The trial's path and the course's over a stretch and its margins, and how many times as
+    long the trial takes there as its tempo makes one expect."""
+    course, lead = alignment.course, alignment.course.space.lead
+    first, last = max(stretch.first - MARGIN, 0), min(stretch.last + MARGIN, len(course) - 1)
+    frames = _frames_at(alignment, first, last)
+    # A longer way in the usual time is made at a higher speed, which is no change of tempo.
+    tempo = max(tempo_of(alignment), min(np.ptp(alignment.frames.times) / course.duration, 1.0))
+    taken = np.ptp(alignment.frames.times[frames]) / tempo
+    slower = float(taken / (np.ptp(course.times[[first, last]]) + 1e-9))
+    return alignment.placed[frames, lead].copy(), course.path[first : last + 1, lead].copy(), slower
+
+
 def _extra_or_skipped(alignment: Alignment, stretch: Stretch) -> Advice | None:
     """These change how far there is to go and how long it takes; other faults keep time."""
     course, (start, end, where) = alignment.course, _span(alignment, stretch)
-    stations, lead = np.array([stretch.first, stretch.last]), course.space.lead
-    path = alignment.placed[stretch.frames, lead].copy()
-    due_path = course.path[stretch.first : stretch.last + 1, lead].copy()
-    travel, due, step, tick = (
-        length(path),
-        length(due_path),
-        course.step,
-        course.duration / len(course),
+    path, due_path, slower = _around(alignment, stretch)
+    added, stations = length(path) - length(due_path), np.array([stretch.first, stretch.last])
+    allowed = 1 + min(
+        EXTRA_TIME, max(EXTRA_SHARE * course.travel[-1] / (length(due_path) + 1e-9), 0.25)
     )
-    longer = (travel + step) / (due + step)
-    taken = (end - start) / tempo_of(alignment)
-    slower = (taken + tick) / (np.ptp(course.times[stations]) + tick)
-    if due > 6 * step and (longer < 0.6 or (longer < 1.15 and slower < 0.5)):
-        # To turn round before the farthest place is a short range, which leaves nothing out.
-        ends = course.path[np.clip(stations + np.array([-3, 3]), 0, len(course) - 1), lead]
-        inside = stretch.first > 2 and stretch.last < len(course) - 3
-        if inside and norms(ends[1] - ends[0]) < 0.25 * due:
-            return None
-        return skipped(start, end, course.progress(stations), due, stretch.severity)
-    loop = _longest_loop(path) - _longest_loop(due_path)
-    if longer > 1 and ((loop > step and slower > 1.35) or (longer > 2 and slower > 2.7)):
-        much = f" of {length_words(travel - due)}" if course.space.points else ""
+    if added > max(0.3 * length(due_path), 4 * course.step) and slower > allowed:
+        much = f" of {length_words(added)}" if course.space.points else ""
         text = f"{where} you made an extra movement{much}"
-        return Advice("extra", start, end, travel - due, "m", text, stretch.severity)
-    return None
+        return Advice("extra", start, end, added, "m", text, stretch.severity)
+    lead, step, tick = course.space.lead, course.step, course.duration / len(course)
+    due = float(np.ptp(course.travel[stations]))
+    longer = (length(alignment.placed[stretch.frames, lead]) + step) / (due + step)
+    slower = ((end - start) / tempo_of(alignment) + tick) / (np.ptp(course.times[stations]) + tick)
+    if due < 6 * step or not (longer < 0.6 or (longer < 1.15 and slower < 0.5)):
+        return None
+    # To turn round before the farthest place is a short range, which leaves nothing out.
+    ends = course.path[np.clip(stations + np.array([-3, 3]), 0, len(course) - 1), lead]
+    inside = stretch.first > 2 and stretch.last < len(course) - 3
+    if inside and norms(ends[1] - ends[0]) < 0.5 * due:
+        return None
+    return skipped(start, end, course.progress(stations), due, stretch.severity)
 
 
 def _goal(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing) -> Advice | None:
@@ -194,7 +218,11 @@ def _of_point(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing
     peak = distances.max()
     # 1 if all offsets point one way, 0 if they swing evenly about the path.
     one_sided = norms(distances @ offsets) / (distances @ distances + 1e-30)
-    if one_sided < 0.45 or (one_sided < 0.85 and length(offsets) > 4.5 * peak):
+    path, due_path, _ = _around(alignment, stretch)
+    turning = _turning(path) - _turning(due_path)
+    if (one_sided < 0.45 and turning > 1) or (
+        turning > SWINGS and length(path) > 1.2 * length(due_path)
+    ):
         whose = f"the path of {name}" if name else "your path"
         text = f"{where} {whose} had the wrong shape, by up to {length_words(peak)}"
         return Advice("shape", start, end, peak, "m", text, severity, name)
@@ -234,20 +262,19 @@ def _of_channel(alignment: Alignment, stretch: Stretch) -> Advice:
     if 0 < after < len(who) and who[after - 1] != who[after] and abs(gap) > 0.4 * np.ptp(due):
         around = stations[after - 1 : after + 1]
         start, end = (alignment.passed[around] + alignment.passed[around + 1]) / 2
+        # Whichever changed later has the stretch between the two changes in full.
         early = who[after] == 1
-        text = (
-            f"{name} {'rose' if (gap > 0) == early else 'fell'} {end - start:.1f} s "
-            f"{'early' if early else 'late'}"
-        )
-        return Advice(
-            "channel", start, end, end - start, "s", f"The {text}", stretch.severity, name
-        )
+        lag = np.ptp(course.times[around] + course.times[around + 1]) / 2 if early else end - start
+        near = np.clip(around[int(early)] + np.array([-HALT_REACH, HALT_REACH]), 0, len(due) - 1)
+        change = "from {:.2g} to {:.2g}".format(*due[near].round(3) + 0.0)
+        text = f"The {name} went {change} too {'early' if early else 'late'}, by {lag:.1f} s"
+        return Advice("channel", start, end, lag, "s", text, stretch.severity, name)
     text = f"{where} {name} was {got[worst]:.3g} where {due[worst]:.3g} is expected"
     return Advice("channel", start, end, abs(gap), "", text, stretch.severity, name)
 
 
-def _longest_loop(path: Floats) -> float:
-    """About the length of the longest part of a path that comes back to where it began."""
-    rows = slice(None, None, len(path) // 200 + 1)
-    travel, places = arc_length(path)[rows], path[rows]
-    return float((travel[:, None] - travel - 8 * norms(places[:, None] - places)).max())
+def _turning(path: Floats) -> float:
+    """The sum of the angles (rad) by which a path changes its direction."""
+    ways = np.diff(gaussian_filter1d(path, 1.0, axis=0, mode="nearest"), axis=0)
+    ways /= norms(ways)[:, None] + 1e-12
+    return float(np.arccos((ways[1:] * ways[:-1]).sum(axis=1).clip(-1, 1)).sum())

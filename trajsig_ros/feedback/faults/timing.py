@@ -13,7 +13,7 @@ from trajsig_ros.feedback.model.variant import Evidence
 from trajsig_ros.trajectory.resampling import arc_length, resample
 
 # A stretch passed this many times as fast was skipped.
-SKIP_RATIO = 3.8
+SKIP_RATIO = 3.5
 
 
 def tempo_of(alignment: Alignment, stations: slice = slice(None)) -> float:
@@ -46,7 +46,12 @@ def gap_advice(evidence: Evidence, tolerance: float, smoothing: float) -> list[A
         # A jump and a jump back are an offset.
         back = norms(leaps[max(number - 1, 0) : number + 2] + leap).min() < norms(leap) / 2
         ahead = travel > max(0.5 * float(norms(leap)) / alignment.placement.scale, 2 * tolerance)
-        if ahead and not back and np.ptp(shares) * course.duration > 1.5 * np.ptp(span):
+        # Where the demonstrations jump too, as a gripper may, a jump says nothing.
+        if (
+            ahead
+            and not (back or course.habits[3])
+            and np.ptp(shares) * course.duration > 1.5 * np.ptp(span)
+        ):
             advice.append(skipped(span[0], span[1], shares, travel, travel / tolerance))
     for end in np.flatnonzero(alignment.cut & (evidence.severities["ends"][0, 0] > 1)):
         time = alignment.frames.times[-end]
@@ -57,7 +62,8 @@ def gap_advice(evidence: Evidence, tolerance: float, smoothing: float) -> list[A
             advice.append(each)
         elif course.novelty > 1 or (course.drift > tolerance / 2 and not course.closed):
             # Where starts and goals differ, how much is missing cannot be told.
-            advice.append(replace(each, text=f"You {('began', 'broke off')[end]} in full motion"))
+            text = f"You {('began', 'broke off')[end]} in full motion"
+            advice.append(replace(each, text=text, severity=evidence.severities["ends"][0, 0, end]))
     return advice
 
 
@@ -155,9 +161,9 @@ def pace_advice(evidence: Evidence, faults: list[Advice], pauses: list[Advice]) 
         first, last = (low, high) if high - low > 3 else (first, last)
         ratio = np.exp(np.average(slowness[first:last], weights=weights[first:last] + 1e-9))
         timed = tempo_of(alignment, slice(first, last + 1))
-        ratio = timed if np.log(timed) * np.log(ratio) > 0 else ratio
+        ratio = timed if 0 < np.log(timed) / np.log(ratio) < 2 else ratio
     shares, (start, end) = course.progress(np.array([first, last])), alignment.passed[[first, last]]
-    if ratio * SKIP_RATIO < min(tempo_of(alignment), 1) and np.ptp(shares) < 0.6:
+    if ratio * SKIP_RATIO < np.sqrt(min(tempo_of(alignment), 1)) and np.ptp(shares) < 0.6:
         return [skipped(start, end, shares, np.ptp(course.travel[[first, last]]), severity)]
     if ratio < 1:
         text = f"{span_words(*shares)} you were too fast, at {1 / ratio:.1f} times the speed"

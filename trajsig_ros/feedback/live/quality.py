@@ -63,6 +63,7 @@ class _Trial:
     duration: float = 0.0
     since: float = math.nan
     moving: bool = False
+    in_series: bool = False
     repetition: Repetition | None = None
 
 
@@ -120,7 +121,7 @@ class Quality:
         if trial.marked:
             return [Marked(recording, failure)]
         assert trial.repetition is not None
-        return self._judged(recording, trial.repetition.origin, trial.repetition.last)
+        return self._judged(trial, recording, trial.repetition.last)
 
     def step(self, sample: Sample) -> list[Result]:
         restarted, samples = self.order.admit(sample.stamp, sample)
@@ -193,9 +194,11 @@ class Quality:
         repetition.take(self._now, self.reference.space.places(cutter.parts))
         if trial.marked or (following := repetition.next) is None:
             return [repetition.follower.progress()]
-        _, end, place = repetition.ended
-        results = self._judged(cutter.cut(trial.since, end), repetition.origin, place)
-        trial.since, trial.repetition = following.start, following
+        # Smoothing without looking ahead delays all by half its span.
+        (_, end, place), delay = repetition.ended, self._preprocessing.smoothing_window / 2
+        results = self._judged(trial, cutter.cut(trial.since, end - delay), place)
+        trial.in_series = bool(results)
+        trial.since, trial.repetition = following.start - delay, following
         cutter.history.forget(trial.since)
         return [*results, following.follower.progress()]
 
@@ -230,20 +233,21 @@ class Quality:
                 return still > self.settings.rest + self._dwell
         return still > self.settings.longest_pause + self._dwell
 
-    def _judged(self, recording: Trajectory, origin: Floats, end: Floats) -> list[Result]:
-        assert self.reference is not None
+    def _judged(self, trial: _Trial, recording: Trajectory, end: Floats) -> list[Result]:
+        assert self.reference is not None and trial.repetition is not None
         size, lead = self.reference.variants[0].size, self.reference.space.lead
         try:
             comparison = compare(self.reference, recording)
         except TrajsigError:
             self.ignored += 1
             return []
-        ends = np.array([origin[lead], end[lead]])
+        ends = np.array([trial.repetition.origin[lead], end[lead]])
         apart = math.inf if self._last is None else norms(ends[::-1] - self._last).max()
         way_back = apart < size / 4 and math.dist(*ends) > size / 2
         small = extent(comparison.alignment.placed) < LEAST_SIZE * comparison.alignment.course.size
         other = any(each.kind in ("backwards", "different_task") for each in comparison.advice)
-        if way_back or small or other:
+        # A poor repetition among others still counts.
+        if way_back or small or (other and not (trial.in_series and trial.repetition.arrived)):
             self.ignored += 1
             return []
         self._last = ends

@@ -16,7 +16,7 @@ from trajsig_ros.feedback.reference import END, Reference
 # first share. Both must pass within this share of the motion's size of the end and the start.
 ARRIVED, BEGUN, NEAR = 0.25, 0.2, 0.4
 # Repetitions meet where the distance to the end, plus the way made in this time (s), is least.
-TURNING_TIME = 0.2
+TURNING_TIME = 0.1
 # An unknown goal is taken to be one of so many demonstrated ones.
 MAX_GOALS = 4
 
@@ -32,13 +32,14 @@ class Passage(NamedTuple):
 class Repetition:
     """Follows each variant from `start` on, to its own `goal` if the reference has one.
 
-    Once it has arrived, `ended` is when, and `next` follows from the nearest return to the start.
+    `reach` is how far (m) it has been from its `origin`. Once it has arrived, `ended` is when,
+    and `next` follows from the nearest return to the start.
     """
 
     def __init__(
         self, reference: Reference, start: float, place: Floats, goal: Floats | None
     ) -> None:
-        self.start, self.origin, self.last = start, place, place
+        self.start, self.origin, self.last, self.reach = start, place, place, 0.0
         self._reference, self._goal = reference, goal
         self._followers = [
             Follower(variant, course, start, place)
@@ -50,10 +51,17 @@ class Repetition:
         self._next: Repetition | None = None
 
     @property
+    def arrived(self) -> bool:
+        return not math.isnan(self.ended.stamp)
+
+    @property
     def next(self) -> "Repetition | None":
         """The repetition after this one, once there is no doubt that it has begun."""
-        follower = self._next.follower if self._next else None
-        return self._next if follower and follower.station > BEGUN * len(follower.course) else None
+        if (following := self._next) is None:
+            return None
+        course = following.follower.course
+        begun = following.follower.station > BEGUN * len(course)
+        return following if begun and following.reach > BEGUN * course.size else None
 
     def take(self, stamp: float, place: Floats) -> None:
         for each in self._followers:
@@ -61,19 +69,22 @@ class Repetition:
         self.follower = follower = min(self._followers, key=lambda each: each.cost)
         if self._next:
             self._next.take(stamp, place)
-        course = follower.course
+        course, scale = follower.course, follower.placement.scale
         if not np.isfinite(place[course.space.lead]).all():
             return
-        self.last = place
-        if follower.station < (1 - ARRIVED) * len(course) and math.isnan(self.ended.stamp):
+        away = float(norms((place - self.origin)[course.space.lead])) / scale
+        self.last, self.reach = place, max(self.reach, away)
+        # To be back where it began ends a single loop, however poorly that was followed.
+        back = course.single_loop and away < self.reach / 3 and self.reach > NEAR * course.size
+        if not (self.arrived or back or follower.station >= (1 - ARRIVED) * len(course)):
             return
-        end, start = (follower.distance(place, station) for station in (-1, 0))
-        haste = TURNING_TIME * follower.speed / follower.placement.scale
+        start = min(follower.distance(place, 0), away)
+        end = min(follower.distance(place, -1), away if course.closed else math.inf)
+        haste = TURNING_TIME * follower.speed / scale
         if end < NEAR * course.size and end + haste < self.ended.near:
             self.ended, self._returned = Passage(end + haste, stamp, place), Passage()
             self._next = None
-        arrived = not math.isnan(self.ended.stamp)
-        if arrived and start < NEAR * course.size and start + haste < self._returned.near:
+        if self.arrived and start < NEAR * course.size and start + haste < self._returned.near:
             self._returned, self._next = Passage(start + haste, stamp, place), None
         elif self._next is None and not math.isnan(self._returned.stamp):
             _, since, origin = self._returned

@@ -25,8 +25,8 @@ HEADING_WEIGHT = 1.5
 OBSERVATIONS = 20.0
 # The standard deviations of the slow cosines that drift is made of, as shares of a course's.
 DRIFTS = np.array([1.0, 1.0, 0.5, 0.25])
-# A recording that starts or ends at this share of its mean speed does so in full motion.
-CUT_SPEED = 0.42
+# A recording that starts or ends at this share of its brisk speed does so in full motion.
+CUT_SPEED = 0.26
 # Longer paths are warped within a band, which keeps time and memory in proportion.
 FULL_WARP_FRAMES = 1500
 
@@ -180,12 +180,18 @@ def align(motion: Motion, frames: Frames, course: Course, invariances: Invarianc
     cut = (motion.end_speeds > CUT_SPEED + 1.5 * course.habits[:2]) & frames.tracked[[0, -1]]
     rows, stations, lead = len(frames), len(course), course.space.lead
 
-    def tried(pairs: Ints) -> Alignment:
+    def tried(pairs: Ints, rounds: int = 2) -> Alignment:
         first = Alignment(motion, frames, course, cut, pairs, IN_PLACE, course.path)
-        return _refined(first, invariances, 2)
+        return _refined(first, invariances, rounds)
 
-    best = tried(_diagonal(rows, stations))
-    if best.errors.max() > 2 * _scatter(course) or best.strain > OBSERVATIONS / 2:
+    def fits(alignment: Alignment) -> bool:
+        close = alignment.errors.max() < 2 * _scatter(course)
+        return bool(close and alignment.strain < OBSERVATIONS / 2)
+
+    best = tried(_diagonal(rows, stations), 1)
+    if not fits(best):
+        best = _refined(best, invariances, 1)
+    if not fits(best):
         path, mean = frames.path[:, lead].copy(), course.path[:, lead].copy()
         if invariances.rotation:
             starts = [_signature_pairs(path, mean)]

@@ -52,10 +52,17 @@ class Course:
         """The distance along the path (m) up to each station."""
         return arc_length(self.path[:, self.space.lead].copy())
 
-    @property
+    @cached_property
     def closed(self) -> bool:
         """Whether it ends about where it began."""
         return bool(norms((self.path[-1] - self.path[0])[self.space.lead]) < self.size / 4)
+
+    @cached_property
+    def single_loop(self) -> bool:
+        """Whether it is closed, and does not pass its start on the way."""
+        away = norms((self.path - self.path[0])[:, self.space.lead])
+        far = np.flatnonzero(away >= away.max() / 2)
+        return self.closed and bool(away[far[0] : far[-1] + 1].min() > 0.4 * away.max())
 
     @cached_property
     def speeds(self) -> Floats:

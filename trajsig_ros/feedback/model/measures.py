@@ -15,7 +15,9 @@ from trajsig_ros.feedback.model.motion import Motion, middle, norms, overlap
 from trajsig_ros.trajectory.rest import LEVER
 
 # Windows reach this many stations to either side.
-REACHES = np.array([3, 5, 8, 12, 18, 27, 40])
+REACHES = np.array([8, 12, 18, 27, 40])
+# A bend counts half where the course itself bends by about this many tolerances.
+CORNER = 11.0
 # How much of the pace outside a window is expected inside it too.
 CARRY_OVER = 0.45
 # A halt of a demonstration allows one within so many stations.
@@ -26,7 +28,7 @@ NO_SPANS = np.empty((0, 2))
 @lru_cache(maxsize=16)
 def windows(stations: int) -> tuple[Ints, Ints]:
     """The first and the last station of each, as (widths, stations) arrays."""
-    reaches, centres = REACHES[stations // 3 >= REACHES, None], np.arange(stations)
+    reaches, centres = np.unique(REACHES.clip(0, stations // 3))[:, None], np.arange(stations)
     return np.maximum(centres - reaches, 0), np.minimum(centres + reaches, stations - 1)
 
 
@@ -37,10 +39,10 @@ def measures_of(alignment: Alignment, units: Floats, tolerance: float) -> dict[s
     unseen = np.concatenate([[0], (~alignment.seen).cumsum()])
     seen = (unseen[last + 1] == unseen[first])[..., None]
     offsets = alignment.offsets / units[:, None]
-    # A bend is the offset at a station, less what the window's two ends make one expect.
-    aligned = offsets[:, : len(space.points) + len(space.turning) or None]
-    share = ((np.arange(len(course)) - first) / (last - first))[..., None, None]
-    bends = aligned - aligned[first] - share * (aligned[last] - aligned[first])
+    # Neither the very ends nor the course's own corners are paired exactly.
+    seen = seen & (np.minimum(np.arange(len(course)), np.arange(len(course))[::-1]) >= 5)[:, None]
+    corners = _bends(course.path[:, space.lead]) / (CORNER * tolerance)
+    bends = _bends(offsets[:, : len(space.points) + len(space.turning) or None])
     ahead = (alignment.travel - course.travel) / course.step
     spreads = [
         path[alignment.seen | ~alignment.seen.any(), space.lead].var(axis=0)
@@ -53,7 +55,7 @@ def measures_of(alignment: Alignment, units: Floats, tolerance: float) -> dict[s
     heights = np.abs(np.diff(course.path[:, channels], axis=0)).sum(axis=0) + LEVER / 2
     return {
         "place": offsets,
-        "bend": norms(bends) * seen,
+        "bend": bends * seen / np.sqrt(1 + 3 * corners**2)[..., None],
         "surplus": ((ahead[last] - ahead[first]) / np.sqrt(last - first))[..., None] * seen,
         "size": np.log(sizes[0] / sizes[1])[None, None] / 2,
         **paces_of(*slowness_of(alignment, alignment.seen)),
@@ -116,8 +118,8 @@ def slack_of(alignment: Alignment, tolerance: float) -> float:
 
 
 def habits_of(motion: Motion) -> Floats:
-    """The speeds at the start and the end, and the number of stops."""
-    return np.array([*motion.end_speeds, len(motion.stops)])
+    """The speeds at the start and the end, and the numbers of stops and of jumps."""
+    return np.array([*motion.end_speeds, len(motion.stops), len(motion.jumps)])
 
 
 def halts_of(alignment: Alignment) -> Floats:
@@ -131,6 +133,15 @@ def halts_of(alignment: Alignment) -> Floats:
             near = slice(max(round(first) - HALT_REACH, 0), round(last) + HALT_REACH + 1)
             halts[near] = np.maximum(halts[near], seconds)
     return halts
+
+
+def _bends(values: Floats) -> Floats:
+    """How far the value at each window's station is from what its two ends make one expect."""
+    first, last = windows(len(values))
+    rows = values.reshape(len(values), -1)
+    share, start = ((np.arange(len(rows)) - first) / (last - first))[..., None], rows.take(first, 0)
+    ways = rows - start - share * (rows.take(last, 0) - start)
+    return norms(ways.reshape(*first.shape, *values.shape[1:]))
 
 
 def _slowness(sums: Floats) -> Floats:

@@ -4,12 +4,14 @@ The path is a row of frames, so comparing two paths does not depend on speed or 
 timing is when each frame was passed.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from trajsig_ros.arrays import Bools, Floats
+from trajsig_ros.arrays import Bools, Floats, Ints
+from trajsig_ros.compiled import compiled
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.trajectory.cleaning import clean, good_samples, rising
@@ -132,12 +134,14 @@ class Motion:
 
     @cached_property
     def end_speeds(self) -> Floats:
-        """The speed at the start and at the end of the recording, as shares of its mean speed."""
+        """The speeds at the start and the end of the recording, as shares of a brisk one."""
         window = min(0.15, float(np.ptp(self.times)) / 15)
         edges = self.times[[0, 0, -1, -1]] + window * np.array([0, 1, -1, 0])
         ends = interpolate(self.times, self.places, edges)
         moved = np.linalg.norm(ends[1::2] - ends[::2], axis=1) - 3 * self.noise
-        return np.asarray(moved.clip(0) / window / self._speed)
+        passed, path = self._strides
+        usual = length(path) / (len(path) - 1) / (middle(np.diff(passed), 0.3) + 1e-9)
+        return np.asarray(moved.clip(0) / window / usual)
 
     @cached_property
     def tremor(self) -> tuple[float, float, float]:
@@ -169,14 +173,7 @@ class Motion:
         times = np.linspace(start, end, int((end - start) / tick) + 3)
         speeds = np.diff(arc_length(interpolate(self.times, self.places, times))) / tick
         speeds = np.maximum(speeds, max(0.15 * self._speed, 3 * self.noise / tick))
-        found, fastest, slowest, when = [], 0.0, np.inf, start
-        for time, speed in zip(times.tolist(), speeds.tolist(), strict=False):
-            if slowest < STOP_SHARE * min(fastest, speed):
-                found.append(when)
-                fastest = 0.0
-            if speed > fastest or speed < slowest:
-                fastest, slowest, when = max(fastest, speed), speed, time
-        return np.array(found)
+        return times[_dips(speeds)]
 
     def frames(self, finest: float = np.inf) -> Frames:
         """Without the rests before and after the motion, and at most `finest` metres apart."""
@@ -242,7 +239,11 @@ def length(path: Floats) -> float:
 
 
 def norms(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("...c,...c->...", vectors, vectors)))
+    """Along the last axis; in a third of NumPy's time, as that axis is short."""
+    rows = np.ascontiguousarray(vectors, np.float64).reshape(
+        math.prod(vectors.shape[:-1]), vectors.shape[-1]
+    )
+    return np.sqrt(_squares(rows)).reshape(vectors.shape[:-1])
 
 
 def middle(values: Floats, share: float = 0.5) -> Floats:
@@ -260,6 +261,28 @@ def overlap(spans: Floats, start: Floats | float, end: Floats | float) -> Floats
     return np.asarray(
         np.interp(end, spans.ravel(), covered) - np.interp(start, spans.ravel(), covered)
     )
+
+
+@compiled
+def _dips(speeds: Floats) -> Ints:
+    """The rows at which the speed is least, where that is a stop."""
+    found, count = np.empty(len(speeds), np.int64), 0
+    fastest, slowest, when = 0.0, np.inf, 0
+    for row in range(len(speeds)):
+        if slowest < STOP_SHARE * min(fastest, speeds[row]):
+            found[count], count, fastest = when, count + 1, 0.0
+        if speeds[row] > fastest or speeds[row] < slowest:
+            fastest, slowest, when = max(fastest, speeds[row]), speeds[row], row
+    return found[:count]
+
+
+@compiled
+def _squares(rows: Floats) -> Floats:
+    sums = np.zeros(len(rows))
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            sums[row] += rows[row, column] ** 2
+    return sums
 
 
 def _quiver(places: Floats, lag: int) -> Floats:

@@ -33,20 +33,22 @@ class Prior(NamedTuple):
 
 
 PRIORS = {
-    "place": Prior(1.0, 0.8, 1.0, 6.0, 3, 1.0),
-    "bend": Prior(1.0, 0.7, 2.0, 3.0, 2, 4.0),
-    "surplus": Prior(3.5, 0.6, 2.0, 3.0, 1, 4.0),
-    "size": Prior(0.15, 0.04, 2.0, 0.15, 1, 0.5),
-    "pace": Prior(0.45, 0.14, 4.0, 0.25, 1, 0.5),
-    "tempo": Prior(0.35, 0.15, 4.0, 0.15, 1, 0.25),
-    "halt": Prior(0.6, 0.2, 2.0, 0.3, 1, 0.5),
+    "place": Prior(1.0, 0.8, 1.0, 7.0, 3, 1.0),
+    "bend": Prior(1.0, 0.55, 2.0, 4.5, 2, 1.2),
+    "surplus": Prior(2.2, 0.45, 2.0, 7.0, 1, 4.0),
+    "size": Prior(0.15, 0.04, 2.0, 0.25, 1, 0.5),
+    "pace": Prior(0.33, 0.11, 4.0, 0.9, 1, 0.5),
+    "tempo": Prior(0.33, 0.13, 4.0, 0.3, 1, 0.25),
+    "halt": Prior(0.5, 0.2, 2.0, 0.5, 1, 0.5),
     "stops": Prior(2.5, 0.7, 2.0, 0.0, 1, 0.25),
-    "ends": Prior(0.4, 0.1, 2.0, 0.0, 1, 0.25),
-    "tremor": Prior(0.06, 0.01, 1.0, 0.0, 1, 0.25),
+    "ends": Prior(0.3, 0.07, 2.0, 0.4, 1, 0.25),
+    "tremor": Prior(0.06, 0.02, 1.0, 0.0, 1, 0.25),
     "lag": Prior(0.03, 0.015, 1.0, 0.0, 1, 0.5),
 }
-# However many demonstrations there are, people's errors keep the tails of this many.
-MOST_FREEDOM = 25.0
+# Of a person with a slack of 1, the least value that is worth a remark is this much greater.
+LOOSE_LEAST = 0.5
+# People's errors have heavy tails: those of Student's t with so many degrees of freedom.
+FREEDOM = 9
 # A demonstration counts as at most this many times as far out as the median one.
 MOST_STRAY = 3.0
 # The share of a station's variance that is that of the whole motion.
@@ -88,11 +90,10 @@ class Spread:
     def limits(self) -> dict[str, float]:
         """In standard deviations. The measures share the false alarms, as do each one's parts."""
         limits = {}
-        for name, (_, _, worth, _, size, looks) in PRIORS.items():
+        for name, (*_, size, looks) in PRIORS.items():
             parts = self.variances[name].shape[1 if name == "place" else 2]
             share = self.false_alarms / (len(PRIORS) * looks * max(parts, 1))
-            freedom = 1 / (1 / (2 * self.count + 2 * worth + 2) + 1 / MOST_FREEDOM)
-            limits[name] = float(np.sqrt(size * fdtri(size, freedom, 1 - min(share, 0.5))))
+            limits[name] = float(np.sqrt(size * fdtri(size, FREEDOM, 1 - min(share, 0.5))))
         return limits
 
     @cached_property
@@ -102,10 +103,11 @@ class Spread:
         return variances.clip(0), axes
 
     def at_least(self, other: "Spread") -> "Spread":
-        """With no variance below that which `other` has on average."""
+        """With no variance below twice the mean of `other`'s: few members are as far from their
+        own kind's mean as a trial is."""
         variances = {}
         for name, own in self.variances.items():
-            theirs = other.variances[name]
+            theirs = 2 * other.variances[name]
             if name == "place":
                 level = theirs.trace(0, 2, 3).mean(axis=0).max() - own.trace(0, 2, 3)
                 variances[name] = own + level.clip(0)[..., None, None] / 3 * np.eye(3)
@@ -119,17 +121,21 @@ class Spread:
         deviations = np.hypot(
             self._deviation(name, self.variances[name], slack), prior.novel * novelty
         )
+        least = max(least, 1 + LOOSE_LEAST * min(slack, 1.0))
         reach = np.maximum(self.limits[name] * deviations, prior.least * least)
         return np.asarray(reach * self.tails.get(name, 1.0))
 
-    def radii(self, slack: float, novelty: float, least: Floats) -> Floats:
+    def radii(self, slack: float, novelty: float, least: Floats, leading: int) -> Floats:
         """The band's, along its `axes`. Where demonstrations agree, they show that less matters
-        than the prior says: down to the `least` of each part, at the goal most of all."""
+        than the prior says: down to the `least` of each part, and most of all at the
+        goal of the `leading` parts."""
         count, variances = self.count, self.axes[0]
         deviations = self._deviation("place", variances, slack)
-        deviations[-1] = np.minimum(deviations[-1], np.sqrt(variances[-1]) + deviations[-1] / count)
-        floors, beyond = np.ones((2, len(variances), 1, 1))
-        floors[:-1], floors[-1], beyond[-1] = np.sqrt(2 / (count + 1)), 2 / (count + 1), 0.5
+        floors, beyond = np.ones((2, *least.shape))
+        goal, floors = (-1, slice(leading)), floors * np.sqrt(2 / (count + 1))
+        tight = np.sqrt(variances[goal]) + deviations[goal] / count
+        deviations[goal] = np.minimum(deviations[goal], tight)
+        floors[goal], beyond[goal] = 2 / (count + 1), 0.5
         deviations = np.hypot(deviations, PRIORS["place"].novel * novelty * beyond)
         reach = np.hypot(self.limits["place"] * deviations, np.maximum(floors, least))
         return np.asarray(reach * self.tails.get("place", 1.0))

@@ -16,7 +16,7 @@ from trajsig_ros.feedback.model.spread import PRIORS, Spread
 from trajsig_ros.trajectory.rest import LEVER
 
 # The least turn (rad), and share of a channel's range, that a lone demonstration calls a fault.
-LEAST_TURN, LEAST_CHANGE = 0.2, 0.2
+LEAST_TURN, LEAST_CHANGE = 0.23, 0.2
 # A distance under this many times the noise is never a fault.
 NOISE_MARGIN = 4.0
 # That of the score, while there is but one demonstration.
@@ -26,9 +26,11 @@ FOLDS, MAX_CALIBRATING = 10, 60
 # Where this quantile of the demonstrations' own severities comes within this share of a limit,
 # the tails are heavier than assumed, and the limit moves out.
 TAIL_QUANTILE, TAIL_SHARE = 0.85, 0.65
-# The measures that make up a trial's distance. Its logarithm varies by about this much, and a
-# distance under the least is never worth a remark.
-OVERALL = ("place", "bend", "size", "pace")
+# So are the path's where the demonstrations shake, by this factor for a tolerance of tremor.
+SHAKY = 10.0
+# The measures that make up a trial's distance, and their weights. Its logarithm varies by about
+# this much, and a distance under the least is never worth a remark.
+OVERALL = {"place": 0.33, "bend": 0.09, "size": 0.17, "pace": 0.41}
 DISTANCE_SPREAD, LEAST_DISTANCE = 0.3, 0.3
 
 
@@ -68,6 +70,10 @@ class Variant:
         return self.aligned.mean
 
     @property
+    def has_goal(self) -> bool:
+        return bool(self.aligned.conditions.any())
+
+    @property
     def duration(self) -> float:
         return self.course.duration
 
@@ -94,7 +100,12 @@ class Variant:
         pairs = zip(self.left_out[rows], self.measures[rows], strict=True)
         found = [self._evidence(spread, *pair) for pair in pairs]
         worst = {name: [each.worst(name) for each in found] for name in found[0].severities}
-        tails = {k: max(np.quantile(v, TAIL_QUANTILE) / TAIL_SHARE, 1.0) for k, v in worst.items()}
+        shaky = np.hypot(1, SHAKY * np.median([each["tremor"] for each in self.measures]))
+        least = dict.fromkeys(("place", "bend", "surplus", "tremor"), min(float(shaky), 1.6))
+        tails = {
+            name: max(np.quantile(values, TAIL_QUANTILE) / TAIL_SHARE, least.get(name, 1.0))
+            for name, values in worst.items()
+        }
         return replace(spread, tails=tails)
 
     @cached_property
@@ -164,7 +175,9 @@ class Variant:
         }
         deviations = band.deviation(slice(None), alignment.offsets)
         severities["place"] = deviations * alignment.seen[:, None]
-        distance = np.mean([_rms(severities[k]) * spread.tails.get(k, 1.0) for k in OVERALL])
+        distance = sum(
+            w * _rms(severities[k]) * spread.tails.get(k, 1.0) for k, w in OVERALL.items()
+        )
         return Evidence(alignment, band, reaches, severities, float(distance))
 
     def _band(self, spread: Spread, course: Course, slack: float, least: float) -> "Band":
@@ -179,8 +192,8 @@ class Variant:
                     course.times + lag * np.linspace(-1, 1, 5)[:, None],
                 )
                 change = np.abs(np.interp(times, course.times, values) - values).max(axis=0)
-                floors[:, part, 0] = 1.3 * change / (LEVER * LEAST_CHANGE)
-        radii = spread.radii(slack, slack * self._novelty(course), floors)
+                floors[:-1, part, 0] = 1.3 * change[:-1] / (LEVER * LEAST_CHANGE)
+        radii = spread.radii(slack, slack * self._novelty(course), floors, self.space.leading)
         return Band(spread.axes[1], radii * self.units[:, None])
 
     def _novelty(self, course: Course) -> float:
@@ -188,7 +201,9 @@ class Variant:
         if not any(course.unforeseen):
             return 0.0
         usual = np.mean([np.square(each.course.unforeseen) for each in self.left_out], axis=0)
-        return float(np.sqrt((np.square(course.unforeseen) - 2 * usual).clip(0).sum()) / self.size)
+        beyond = np.sqrt((np.square(course.unforeseen) - 2 * usual).clip(0).sum()) / self.size
+        # Elsewhere, a task is soon done in another way, however near.
+        return float(np.sqrt(beyond / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +228,7 @@ class Band:
 class Evidence:
     """A trial's measures as `severities`: in multiples of the `reaches` that are worth a remark.
 
-    `distance` is the mean RMS severity of the `OVERALL` measures.
+    `distance` is the weighted mean RMS severity of the `OVERALL` measures.
     """
 
     alignment: Alignment
