@@ -58,7 +58,8 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
             alignment, tolerance
         )
         if omitted:
-            return [_with_duration(omitted[0], alignment)]
+            missed = [each for each in off if each.kind == "goal_missed"]
+            return [_with_duration(omitted[0], alignment), *missed * (not variant.invariances.position)]
         sized = _sized(variant, alignment)
         if verdict := _different(evidence, sized):
             return verdict

@@ -27,7 +27,7 @@ MAX_STRETCHES = 6
 MARGIN = 6
 # A longer way is an extra movement if it takes this much longer, or this share of the whole
 # motion's time more. One that turns by so many radians more swings about.
-EXTRA_TIME, EXTRA_SHARE, SWINGS = 0.6, 0.18, 5.0
+EXTRA_TIME, EXTRA_SHARE, SWINGS = 0.58, 0.16, 5.0
 
 
 class Stretch(NamedTuple):
@@ -154,8 +154,9 @@ def _around(alignment: Alignment, stretch: Stretch) -> tuple[Floats, Floats, flo
     course, lead = alignment.course, alignment.course.space.lead
     first, last = max(stretch.first - MARGIN, 0), min(stretch.last + MARGIN, len(course) - 1)
     frames = _frames_at(alignment, first, last)
-    # A longer way in the usual time is made at a higher speed, which is no change of tempo.
-    tempo = max(tempo_of(alignment), min(np.ptp(alignment.frames.times) / course.duration, 1.0))
+    # The tempo is that of the rest of the motion, unless there is hardly any.
+    whole = last - first > 0.7 * len(course) or alignment.clock is not None
+    tempo = np.ptp(alignment.frames.times) / course.duration if whole else tempo_of(alignment)
     taken = np.ptp(alignment.frames.times[frames]) / tempo
     slower = float(taken / (np.ptp(course.times[[first, last]]) + 1e-9))
     return alignment.placed[frames, lead].copy(), course.path[first : last + 1, lead].copy(), slower

@@ -74,7 +74,7 @@ def omission_advice(alignment: Alignment, tolerance: float) -> list[Advice]:
     turned = replace(alignment.placement, scale=1.0)(frames.path, course.space)[:, lead].copy()
     travel, step = arc_length(turned), course.travel[-1] / (len(course) - 1)
     count, pace = round(travel[-1] / (step + 1e-12)) + 1, 0.3 * course.travel[-1] / course.duration
-    if not 18 <= count <= len(course) - 6:
+    if not 18 <= count <= min(len(course) - 6, 0.92 * len(course)):
         return []
     trial = np.column_stack([turned, pace * frames.times])
     mean = np.column_stack([course.path[:, lead], pace * course.times])

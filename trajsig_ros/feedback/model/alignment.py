@@ -185,7 +185,7 @@ def align(motion: Motion, frames: Frames, course: Course, invariances: Invarianc
         return _refined(first, invariances, rounds)
 
     def fits(alignment: Alignment) -> bool:
-        close = alignment.errors.max() < 2 * _scatter(course)
+        close = alignment.errors.max() < 3 * _scatter(course)
         return bool(close and alignment.strain < OBSERVATIONS / 2)
 
     best = tried(_diagonal(rows, stations), 1)
@@ -200,7 +200,9 @@ def align(motion: Motion, frames: Frames, course: Course, invariances: Invarianc
         # A trial may be only the first part of the motion, or the last.
         travel = arc_length(path)
         scales = course.travel[-1] / (travel[-1] + 1e-12) * np.array([0.6, 0.8])
-        for scale in scales if invariances.size and not invariances.apart else [1.0]:
+        if invariances.apart or not invariances.size:
+            scales = np.ones(int(abs(travel[-1] - course.travel[-1]) > 0.12 * course.travel[-1]))
+        for scale in scales:
             for side, half in (0, np.arange(rows // 2)), (-1, np.arange(rows // 2, rows)):
                 reached = course.travel[side] + scale * (travel[half] - travel[side])
                 partners = np.searchsorted(course.travel, reached).clip(0, stations - 1)
