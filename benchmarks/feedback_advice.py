@@ -1,6 +1,6 @@
 """Is the first advice right about a simulated fault, and are good trials left alone?
 
-python benchmarks/feedback_advice.py [robots|rail|new_goal|letters [odd|even]]
+python benchmarks/feedback_advice.py [robots|rail|rail_without_goal|new_goal|letters [odd|even]]
 
 Each real recording is judged against the others of its group, untouched and with each fault.
 """
@@ -96,25 +96,33 @@ def robots(half):
         print(f"UR5e against {title}: successes", "{}, {}; failures {}, {}".format(*scores))
 
 
-def with_faults(tally, reference, trial, random, prefix=""):
+def with_faults(tally, reference, trial, random):
     tally.add("Untouched", reference, trial)
-    tally[f"{prefix}untouched"].append(tally["Untouched"][-1])
     for kind, forms in FORMS.items():
         faulty, span = with_fault(trial, kind, forms[random.integers(len(forms))], random)
         tally.add(f"`{kind}`", reference, faulty, kind, span)
-        for row in "All faults", f"{prefix}faults":
-            tally[row].append(tally[f"`{kind}`"][-1])
+        tally["All faults"].append(tally[f"`{kind}`"][-1])
 
 
 def rail(half):
-    for name, goal in ("robots/rail_pose", "object"), ("motion/rail", "end"):
-        tally = Tally()
-        for (person, task), group in groups(name, half).items():
-            random = np.random.default_rng(list((person + task).encode()))
-            for trial, others in left_out(group):
-                reference = build_reference(others, ReferenceSettings(goal=goal), WORKCELL)
-                with_faults(tally, reference, trial, random, f"{task.lower()}, ")
-        tally.show(f"RAIL, --goal {goal}")
+    """With each recording's object as its goal."""
+    tally = Tally()
+    for (person, task), group in groups("robots/rail_pose", half).items():
+        random = np.random.default_rng(list((person + task).encode()))
+        for trial, others in left_out(group):
+            reference = build_reference(others, ReferenceSettings(goal="object"), WORKCELL)
+            with_faults(tally, reference, trial, random)
+    tally.show("RAIL, --goal object")
+
+
+def rail_without_goal(half):
+    """With the default settings."""
+    tally = Tally()
+    for (person, task), group in groups("motion/rail", half).items():
+        random = np.random.default_rng(list((person + task).encode()))
+        for trial, others in left_out(group):
+            with_faults(tally, build_reference(others), trial, random)
+    tally.show("RAIL, no goal")
 
 
 def new_goal(half):
@@ -142,6 +150,6 @@ def letters(half):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    for protocol in robots, rail, new_goal, letters:
+    for protocol in robots, rail, rail_without_goal, new_goal, letters:
         if sys.argv[1:2] in ([], [protocol.__name__]):
             protocol(sys.argv[2] if sys.argv[2:] else "all")

@@ -7,7 +7,6 @@ The AUC of correct against incorrect is taken for each person and movement, and 
 
 import logging
 import sys
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +14,7 @@ from feedback_advice import HALVES
 from timing import data_folder
 
 from trajsig_ros.feedback.comparison import Comparison, compare
+from trajsig_ros.feedback.live.quality import Quality
 from trajsig_ros.feedback.reference import build_reference
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.models.dtw import warp
@@ -51,39 +51,29 @@ def auc(good, bad):
 
 def count(reference, repetitions):
     """How many trials the live stage finds when these follow each other without a rest."""
-    from trajsig_ros.feedback.live.quality import Quality
-
     joined = Trajectory.concatenate(repetitions)
     joined = replace(joined, times=np.arange(len(joined)) * np.median(np.diff(joined.times)))
     return sum(isinstance(r, Comparison) for r in run_stage(Quality(reference), joined.samples()))
 
 
-def main(half="all", preprocessing=HANDS, counting=True):
+def main(half="all"):
     recordings = read_archive(data_folder() / "motion/uiprmd.npz")
-    print("| Reference | Advised: correct | Incorrect | AUC | Nearest DTW's | Counted right |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| Reference | Advised: correct, incorrect | AUC, nearest DTW's | Counted right: likewise |"
+    )
+    print("|---|---|---|---|")
     for title, own in ("Own first five", True), ("Every third of the others", False):
-        said, aucs, counted = ([], []), [], []
+        advised, aucs, counted = ([], []), [], []
         for demonstrations, *trials in cases(recordings, own, half):
-            reference = build_reference(demonstrations, preprocessing=preprocessing)
+            reference = build_reference(demonstrations, preprocessing=HANDS)
             results = [[compare(reference, each) for each in part] for part in trials]
-            for kinds, part in zip(said, results, strict=True):
-                kinds += [each.advice[0].kind if each.advice else None for each in part]
+            for found, part in zip(advised, results, strict=True):
+                found += [bool(each.advice) for each in part]
             peer = auc(*(nearest_dtw(demonstrations, part) for part in trials))
             aucs.append((auc(*([each.score for each in part] for part in results)), peer))
-            if counting:
-                counted.append([count(reference, part[:5]) == 5 for part in trials])
-        shares = " | ".join(f"{1 - kinds.count(None) / len(kinds):.1%}" for kinds in said)
-        right = "{:.0%} of correct sets, {:.0%} of incorrect".format(
-            *np.mean(counted or [[0, 0]], axis=0)
-        )
-        print(
-            f"| {title} | {shares} |",
-            "{:.3f} | {:.3f} |".format(*np.mean(aucs, axis=0)),
-            right,
-            "|",
-        )
-        print(*(dict(Counter(filter(None, kinds))) for kinds in said), file=sys.stderr)
+            counted.append([count(reference, part[:5]) == 5 for part in trials])
+        figures = *map(np.mean, advised), *np.mean(aucs, axis=0), *np.mean(counted, axis=0)
+        print("| {} | {:.1%}, {:.1%} | {:.3f}, {:.3f} | {:.0%}, {:.0%} |".format(title, *figures))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def whole(seconds):
             "tslearn, path only": lambda: dtw_path(*pair),
             "dtaidistance, path only": lambda: dtw_ndim.warping_path(*pair, use_c=True),
         },
-        rounds=2,
+        rounds=8 if seconds < 30 else 2,
     )
     print(f"{seconds} s at 100 Hz:", ", ".join(f"{k} {v * 1e3:.1f} ms" for k, v in best.items()))
 

@@ -59,7 +59,10 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
         )
         if omitted:
             missed = [each for each in off if each.kind == "goal_missed"]
-            return [_with_duration(omitted[0], alignment), *missed * (not variant.invariances.position)]
+            return [
+                _with_duration(omitted[0], alignment),
+                *missed * (not variant.invariances.position),
+            ]
         sized = _sized(variant, alignment)
         if verdict := _different(evidence, sized):
             return verdict

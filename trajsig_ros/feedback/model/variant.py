@@ -28,6 +28,8 @@ FOLDS, MAX_CALIBRATING = 10, 60
 TAIL_QUANTILE, TAIL_SHARE = 0.85, 0.65
 # So are the path's where the demonstrations shake, by this factor for a tolerance of tremor.
 SHAKY = 10.0
+# Beyond so many stations, limits widen with the fourth root of the length, up to this factor.
+SHORT_STATIONS, MOST_CHANCES = 54, 1.3
 # The measures that make up a trial's distance, and their weights. Its logarithm varies by about
 # this much, and a distance under the least is never worth a remark.
 OVERALL = {"place": 0.33, "bend": 0.09, "size": 0.17, "pace": 0.41}
@@ -106,7 +108,10 @@ class Variant:
             name: max(np.quantile(values, TAIL_QUANTILE) / TAIL_SHARE, least.get(name, 1.0))
             for name, values in worst.items()
         }
-        return replace(spread, tails=tails)
+        # A person has more chances to stray on a longer way.
+        chances = min(max(len(self) / SHORT_STATIONS, 1.0) ** 0.25, MOST_CHANCES) - 1
+        chances = 1 + chances * min(2 * (self.slack or 0.0), 1.0)
+        return replace(spread, tails={name: chances * each for name, each in tails.items()})
 
     @cached_property
     def distances(self) -> tuple[float, float]:
