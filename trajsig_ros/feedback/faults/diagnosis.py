@@ -160,10 +160,10 @@ def _size_advice(variant: Variant, plain: Evidence, sized: Evidence) -> list[Adv
     severity, leading = plain.worst("size"), variant.space.leading
     # Even a size that the demonstrations allow is the cause, if only it brings the trial in line.
     before, after = (
-        max(each.severities["place"][:, :leading].max(), each.worst("bend"))
+        max(each.severities["place"][:, :leading].max(), each.worst("bend"), each.worst("surplus"))
         for each in (plain, sized)
     )
-    if after < max(1, 0.6 * before):
+    if after < max(1, 0.6 * before) and (variant.has_goal or severity > 0.3):
         severity = max(severity, before)
     return _scaled(plain.alignment, scale, 1.5 * severity) if severity > 1 else []
 

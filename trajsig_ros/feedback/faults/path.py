@@ -25,9 +25,9 @@ from trajsig_ros.trajectory.preprocessing import Preprocessing
 MAX_STRETCHES = 6
 # A stretch is named by what happens in it and within so many stations of it.
 MARGIN = 6
-# A longer way is an extra movement if it takes this much longer, or this share of the whole
-# motion's time more. One that turns by so many radians more swings about.
-EXTRA_TIME, EXTRA_SHARE, SWINGS = 0.58, 0.16, 5.0
+# A longer way that takes this many times as long is an extra movement. One that turns by so many
+# radians more swings about.
+EXTRA_TIME, SWINGS = 1.55, 5.0
 
 
 class Stretch(NamedTuple):
@@ -46,7 +46,8 @@ class Stretch(NamedTuple):
 def path_advice(evidence: Evidence, preprocessing: Preprocessing) -> list[Advice]:
     alignment, space, advice = evidence.alignment, evidence.alignment.course.space, []
     for each in _stretches(evidence, slice(space.leading), leading=True):
-        named, missed = _extra_or_skipped(alignment, each), _goal(evidence, each, preprocessing)
+        named = _extra(evidence, each) or _skipped(alignment, each)
+        missed = _goal(evidence, each, preprocessing)
         if missed and not (named and _outweighs(named, missed, alignment)):
             advice.append(missed)
         elif named:
@@ -148,32 +149,45 @@ def _span(alignment: Alignment, stretch: Stretch) -> tuple[float, float, str]:
     return start, end, span_words(*shares)
 
 
-def _around(alignment: Alignment, stretch: Stretch) -> tuple[Floats, Floats, float]:
-    """The trial's path and the course's over a stretch and its margins, and how many times as
-    long the trial takes there as its tempo makes one expect."""
+def _around(alignment: Alignment, first: int, last: int) -> tuple[Floats, Floats, float]:
+    """The trial's path and the course's between two stations and their margins, and how many
+    times as long the trial takes there as its tempo makes one expect."""
     course, lead = alignment.course, alignment.course.space.lead
-    first, last = max(stretch.first - MARGIN, 0), min(stretch.last + MARGIN, len(course) - 1)
+    first, last = max(first - MARGIN, 0), min(last + MARGIN, len(course) - 1)
     frames = _frames_at(alignment, first, last)
-    # The tempo is that of the rest of the motion, unless there is hardly any.
-    whole = last - first > 0.7 * len(course) or alignment.clock is not None
-    tempo = np.ptp(alignment.frames.times) / course.duration if whole else tempo_of(alignment)
-    taken = np.ptp(alignment.frames.times[frames]) / tempo
+    taken = np.ptp(alignment.frames.times[frames]) / tempo_of(alignment)
     slower = float(taken / (np.ptp(course.times[[first, last]]) + 1e-9))
     return alignment.placed[frames, lead].copy(), course.path[first : last + 1, lead].copy(), slower
 
 
-def _extra_or_skipped(alignment: Alignment, stretch: Stretch) -> Advice | None:
-    """These change how far there is to go and how long it takes; other faults keep time."""
-    course, (start, end, where) = alignment.course, _span(alignment, stretch)
-    path, due_path, slower = _around(alignment, stretch)
-    added, stations = length(path) - length(due_path), np.array([stretch.first, stretch.last])
-    allowed = 1 + min(
-        EXTRA_TIME, max(EXTRA_SHARE * course.travel[-1] / (length(due_path) + 1e-9), 0.25)
+def _extra(evidence: Evidence, stretch: Stretch) -> Advice | None:
+    """It adds both way and time at one place; a wrong path keeps time."""
+    alignment, course = evidence.alignment, evidence.alignment.course
+    surplus = evidence.severities["surplus"][0, stretch.first : stretch.last + 1, 0]
+    core = stretch.first + np.flatnonzero(surplus >= 0.85 * surplus.max(initial=0.0))
+    on_time = abs(np.ptp(alignment.frames.times) / course.duration - 1) < 0.015
+    if len(core) == 0 or on_time or alignment.clock is not None:
+        return None
+    centre = int(np.median(core))
+    path, due_path, slower = _around(alignment, centre - 4, centre + 4)
+    added = length(path) - length(due_path)
+    if added < max(0.4 * length(due_path), 4 * course.step) or slower < EXTRA_TIME:
+        return None
+    start, end, where = _span(alignment, stretch)
+    added = max(
+        added,
+        length(alignment.placed[stretch.frames, course.space.lead])
+        - np.ptp(course.travel[[stretch.first, stretch.last]]),
     )
-    if added > max(0.3 * length(due_path), 4 * course.step) and slower > allowed:
-        much = f" of {length_words(added)}" if course.space.points else ""
-        text = f"{where} you made an extra movement{much}"
-        return Advice("extra", start, end, added, "m", text, stretch.severity)
+    much = f" of {length_words(added)}" if course.space.points else ""
+    text = f"{where} you made an extra movement{much}"
+    return Advice("extra", start, end, added, "m", text, stretch.severity)
+
+
+def _skipped(alignment: Alignment, stretch: Stretch) -> Advice | None:
+    """It saves way, or much time."""
+    course, (start, end, _) = alignment.course, _span(alignment, stretch)
+    stations = np.array([stretch.first, stretch.last])
     lead, step, tick = course.space.lead, course.step, course.duration / len(course)
     due = float(np.ptp(course.travel[stations]))
     longer = (length(alignment.placed[stretch.frames, lead]) + step) / (due + step)
@@ -219,7 +233,7 @@ def _of_point(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing
     peak = distances.max()
     # 1 if all offsets point one way, 0 if they swing evenly about the path.
     one_sided = norms(distances @ offsets) / (distances @ distances + 1e-30)
-    path, due_path, _ = _around(alignment, stretch)
+    path, due_path, _ = _around(alignment, stretch.first, stretch.last)
     turning = _turning(path) - _turning(due_path)
     if (one_sided < 0.45 and turning > 1) or (
         turning > SWINGS and length(path) > 1.2 * length(due_path)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.feedback.faults.advice import Advice, length_words, skipped, span_words
-from trajsig_ros.feedback.model.alignment import Alignment
+from trajsig_ros.feedback.model.alignment import IN_PLACE, Alignment
 from trajsig_ros.feedback.model.measures import paces_of, slowness_of, windows
 from trajsig_ros.feedback.model.motion import MIN_LOSS, middle, norms
 from trajsig_ros.feedback.model.variant import Evidence
@@ -53,6 +53,7 @@ def gap_advice(evidence: Evidence, tolerance: float, smoothing: float) -> list[A
             and np.ptp(shares) * course.duration > 1.5 * np.ptp(span)
         ):
             advice.append(skipped(span[0], span[1], shares, travel, travel / tolerance))
+    moved = alignment.placement is not IN_PLACE
     for end in np.flatnonzero(alignment.cut & (evidence.severities["ends"][0, 0] > 1)):
         time = alignment.frames.times[-end]
         ends = _stations_at(alignment, time, time)
@@ -60,7 +61,7 @@ def gap_advice(evidence: Evidence, tolerance: float, smoothing: float) -> list[A
         each = skipped(time, time, course.progress(ends), travel, 1.5 + np.sqrt(travel / tolerance))
         if travel > 2 * tolerance:
             advice.append(each)
-        elif course.novelty > 1 or (course.drift > tolerance / 2 and not course.closed):
+        elif course.novelty > 1 or (moved and course.drift > tolerance / 2 and not course.closed):
             # Where starts and goals differ, how much is missing cannot be told.
             text = f"You {('began', 'broke off')[end]} in full motion"
             advice.append(replace(each, text=text, severity=evidence.severities["ends"][0, 0, end]))

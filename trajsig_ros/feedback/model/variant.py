@@ -16,7 +16,7 @@ from trajsig_ros.feedback.model.spread import PRIORS, Spread
 from trajsig_ros.trajectory.rest import LEVER
 
 # The least turn (rad), and share of a channel's range, that a lone demonstration calls a fault.
-LEAST_TURN, LEAST_CHANGE = 0.23, 0.2
+LEAST_TURN, LEAST_CHANGE = 0.19, 0.2
 # A distance under this many times the noise is never a fault.
 NOISE_MARGIN = 4.0
 # That of the score, while there is but one demonstration.
