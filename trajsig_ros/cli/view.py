@@ -40,7 +40,7 @@ from trajsig_ros.recognition.teaching.recorder import TeachingSettings
 from trajsig_ros.tracking.options import MonoSettings
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.view.board import Board
-from trajsig_ros.view.engine import LocalGestures, LocalTrials, expect_lesson
+from trajsig_ros.view.engine import LocalGestures, LocalTrials
 from trajsig_ros.view.feeds import Camera, Feed, Playback
 
 if TYPE_CHECKING:
@@ -179,7 +179,7 @@ def _local(arguments: argparse.Namespace, board: Board, stack: ExitStack) -> "Vi
     learner = Learner(model, ExampleFolder(folder), recognizing, teaching, training, preprocessing)
     stack.callback(learner.close)
     if arguments.camera and not learner.example_counts:
-        expect_lesson(learner)
+        learner.prepare()
     gestures = LocalGestures(board, learner, Wake(settings(WakeSettings)))
     trials = LocalTrials(board, practice) if practice else None
     sessions = Path(arguments.output, "sessions")

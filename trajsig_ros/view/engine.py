@@ -10,10 +10,7 @@ from trajsig_ros.feedback.live.follower import Progress
 from trajsig_ros.feedback.live.session import Event, Session
 from trajsig_ros.recognition.recognizer import Gesture
 from trajsig_ros.recognition.teaching.learner import Learner, Lesson
-from trajsig_ros.recognition.teaching.recorder import ExampleRecorder, Phase, TeachingSettings
-from trajsig_ros.simulation.person import Person
-from trajsig_ros.trajectory.preprocessing import Preprocessing
-from trajsig_ros.trajectory.stage import run_stage
+from trajsig_ros.recognition.teaching.recorder import Phase
 from trajsig_ros.trajectory.types import Sample
 from trajsig_ros.view.board import Board, Cue, Known, Practice
 from trajsig_ros.view.feeds import Silence
@@ -61,13 +58,6 @@ def lesson_cue(phase: Phase, held: bool, prompt: str, label: str, done: int, cou
     if phase == Phase.TRAINING:
         prompt = "after installing, the first time takes up to a minute"
     return Cue.of_phase(phase, held, place + prompt.removeprefix("go: "))
-
-
-def expect_lesson(learner: Learner) -> None:
-    """On a first run, compiling would else freeze the picture in the middle of an example."""
-    learner.prepare()
-    recorder = ExampleRecorder(TeachingSettings(), Preprocessing())
-    list(run_stage(recorder, Person().perform("1").trajectory.samples()))
 
 
 class LocalGestures:

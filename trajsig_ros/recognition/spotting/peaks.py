@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 
 # An example scores about 1.
 FLOOR = 0.3
-# One that is fewer than SURE log-odds over the threshold waits for up to PATIENCE (s).
-SURE, PATIENCE = 2.0, 0.5
+# One that is fewer than SURE log-odds over the threshold waits for up to PATIENCE (s). The
+# second value is for a model that has learnt from streams.
+SURE, PATIENCE = (2.0, 1.4), 0.5
 # Two motions are the same one if they share more than this part of the later.
 OVERLAP = 0.4
 # A path with this share of another's score does as well.
@@ -143,7 +144,7 @@ class PeakDecoder:
             return margin * math.sqrt(self._ends[c] - self._starts[c]) if margin > 0 else margin
 
         best = max(weighed, key=merit)
-        if patient and 0 <= weighed[best][0] - needed < SURE:
+        if patient and 0 <= weighed[best][0] - needed < SURE[bool(self._spotter.classifier)]:
             return []
         label, score = self._labels[best], probability(weighed[best][0])
         span, peak = (float(self._starts[best]), float(self._ends[best])), self._peaks[best]

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.recognition.model import GestureModel, TrainingSettings
 from trajsig_ros.recognition.recognizer import Gesture, Guess, Recognizer, RecognizerSettings
@@ -20,6 +22,7 @@ from trajsig_ros.recognition.teaching.repertoire import Repertoire
 from trajsig_ros.recognition.teaching.retraining import Retraining
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL
+from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 logger = logging.getLogger(__name__)
@@ -153,7 +156,13 @@ class Learner:
 
     def prepare(self) -> None:
         """Get the next training ready in the background. On a first run, that compiles it."""
-        self._spare = self._spare or Retraining(ahead=True)
+        if self._spare:
+            return
+        self._spare = Retraining(ahead=True)
+        # Compiling the recorder's loops would else stall the first example.
+        times = np.arange(90) / 30
+        swipe = Trajectory.of_point(times, np.outer(np.interp(times, (1, 2), (1, 2)), (1, 1, 1)))
+        list(run_stage(ExampleRecorder(TeachingSettings(), Preprocessing()), swipe.samples()))
 
     def teach(
         self, label: str, count: int = 3, held: bool = False, attended: bool = False

@@ -43,7 +43,7 @@ def gather(
         raise TrajsigError(
             f"no pose {min(unknown)!r} to hold; there are {', '.join(sorted(labels))}"
         )
-    preprocessing = _spelled_out(preprocessing, recordings, gestures, settings.either_hand)
+    preprocessing = _spelled_out(preprocessing, recordings, gestures, settings)
     for what, count, limit in (
         ("examples", len(gestures), MAX_EXAMPLES),
         ("labels", len(labels), MAX_LABELS),
@@ -96,7 +96,7 @@ def _spelled_out(
     given: Preprocessing,
     recordings: Sequence[Recording],
     gestures: Sequence[Segment],
-    either_hand: bool,
+    settings: TrainingSettings,
 ) -> Preprocessing:
     first = next((one for one in recordings if len(one.trajectory)), recordings[0])
     with error_context(first.name):
@@ -106,9 +106,11 @@ def _spelled_out(
         if not seen.issuperset(motion.names):
             seen.update(np.array(motion.names)[is_tracked(motion.positions).any(axis=0)].tolist())
     sides = next((pair for pair in SIDES if seen.issuperset(pair)), ())
-    if given.turn_with == (AUTO,) and spelled.origin_point and spelled.forward:
+    # Where the view may change, so may the vertical that a body would be turned about.
+    upright = spelled.forward and not settings.ignores_view
+    if given.turn_with == (AUTO,) and spelled.origin_point and upright:
         spelled = replace(spelled, turn_with=sides)
-    if either_hand:
+    if settings.either_hand:
         seen.update([_other_side(name) for name in seen])
     if not given.points and seen.intersection(spelled.points):
         spelled = replace(spelled, points=tuple(name for name in spelled.points if name in seen))
