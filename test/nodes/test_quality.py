@@ -28,7 +28,7 @@ class Live:
     """The node's clock stands still, so a busy machine cannot make the input seem silent."""
 
     def __init__(self, ros, file):
-        self.ros = ros
+        self.ros, self.played = ros, 0
         self.progress = ros.collect(msg.Progress, "progress")
         self.feedback = ros.collect(msg.Feedback, "feedback")
         self.node = ros.start("quality", reliable=["points"], reference=file, use_sim_time=True)
@@ -39,8 +39,11 @@ class Live:
     def play(self, trajectory):
         for sample in trajectory.samples():
             self.points.publish(sample_message(sample))
+        self.played += len(trajectory)
 
     def begin(self, **goal):
+        # A trial may end before all its samples have arrived, and the rest would start the next.
+        self.ros.wait(lambda: int(self.ros.health("quality")["received"]) >= self.played)
         self.ros.wait(lambda: self.ros.health("quality")["marked"] == "False")
         handle = self.ros.send_goal(Trial, "quality/trial", lambda _: None, **goal)
         result = handle.get_result_async()
@@ -72,6 +75,7 @@ def test_live_feedback_equals_replay_and_the_path_can_be_planned(ros, tmp_path):
     ros.wait(lambda: "advice" in {marker.ns for marker in live.markers[-1].markers})
     drawn = {marker.ns: marker for marker in live.markers[-1].markers}
     assert {"reference", "band", "trial", "warping"} < set(drawn)
+    assert 0 < drawn["advice"].scale.x < drawn["advice"].scale.z
     # RViz clears all only if the request names no namespace.
     assert drawn[""].action == drawn[""].DELETEALL
     assert len({(m.ns, m.id) for m in live.markers[-1].markers}) == len(live.markers[-1].markers)

@@ -122,20 +122,15 @@ def compare(reference: Reference, trial: Trajectory) -> Comparison:
     return _judged(reference, number, reference.variants[number], found[number])
 
 
-def compare_left_out(reference: Reference, demonstration: int) -> Comparison:
-    """Judge a demonstration by the others of its variant, or by all if it belongs to none."""
-    for number, variant in enumerate(reference.variants):
-        for row in np.flatnonzero(variant.members == demonstration).tolist():
-            return _judged(reference, number, variant.without(row), variant.left_out[row])
-    return compare(reference, reference.demonstrations[demonstration].trajectory)
-
-
 def _judged(reference: Reference, number: int, variant: Variant, found: Alignment) -> Comparison:
     evidence = variant.evidence(found)
     advice = diagnose(variant, evidence, reference.preprocessing)
+    for each in advice:
+        if each.kind in ("off_path", "shape", "extra"):
+            evidence = evidence.narrowed(each.start, each.end, each.severity)
     # One clear fault makes a poor trial, however good the rest is.
     worst = max((each.severity for each in advice if each.kind != "tracking_lost"), default=0.0)
-    far = np.hypot(evidence.distance / variant.distances[0], 0.7 * np.sqrt(max(worst - 1, 0.0)))
+    far = np.hypot(variant.remoteness(evidence), 0.7 * np.sqrt(max(worst - 1, 0.0)))
     return Comparison(
         float(1 / (1 + (far / HALF_SCORE) ** 2)), tuple(advice), variant, number, evidence
     )

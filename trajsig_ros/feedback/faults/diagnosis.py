@@ -96,7 +96,8 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
                 or each.severity < share * other.severity
             ]
     # A large fault disturbs the alignment, so a slight one beside it may be its doing.
-    least = min(max((each.severity for each in found + sizes), default=1.0), 4.0) ** 0.3
+    large = [each.severity for each in found if each.kind in (*_PATH, "orientation")]
+    least = min(max([1.0, *large, *(each.severity for each in sizes)]), 4.0) ** 0.3
     found = [each for each in found if each.severity >= least or each.kind not in _PATH]
     advice, counts = [], dict[str, int]()
     for each in sorted([*gaps, *sizes, *found], key=lambda each: -each.severity):

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
-from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.feedback.model.alignment import Alignment, Invariances, align
 from trajsig_ros.feedback.model.course import Course, Members
 from trajsig_ros.feedback.model.measures import measures_of, slack_of
 from trajsig_ros.feedback.model.motion import Motion, norms
+from trajsig_ros.feedback.model.score import standard_distance
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.spread import PRIORS, Spread
 from trajsig_ros.trajectory.rest import LEVER
@@ -111,7 +112,8 @@ class Variant:
         # A person has more chances to stray on a longer way.
         chances = min(max(len(self) / SHORT_STATIONS, 1.0) ** 0.25, MOST_CHANCES) - 1
         chances = 1 + chances * min(2 * (self.slack or 0.0), 1.0)
-        return replace(spread, tails={name: chances * each for name, each in tails.items()})
+        tails = {name: each * chances ** (name != "halt") for name, each in tails.items()}
+        return replace(spread, tails=tails)
 
     @cached_property
     def distances(self) -> tuple[float, float]:
@@ -127,6 +129,31 @@ class Variant:
         limit = np.exp(typical + spread * stdtrit(count + 5, 1 - self.false_alarms / 2))
         limit = max(limit, LEAST_DISTANCE) if count > 2 and not self.common else np.inf
         return max(float(np.exp(typical)), 0.08 + 0.15 / count), limit
+
+    def remoteness(self, evidence: "Evidence") -> float:
+        """How many times as far out as a typical good trial this one is."""
+        far, count = evidence.distance / self.distances[0], len(self.members)
+        # With a goal, the members were not aligned with this trial's course.
+        if count < 3 or self.has_goal:
+            return far
+        alignment, rows = evidence.alignment, np.arange(count)
+        standard = self._standard(alignment.path, alignment.passed, alignment.seen, rows)
+        return far + (standard / self._typical_standard - far) * (count - 1) / (count + 1)
+
+    @cached_property
+    def _typical_standard(self) -> float:
+        rows, members = np.arange(len(self.members)), self.aligned
+        distances = [
+            self._standard(members.paths[row], members.times[row], each.seen, rows[rows != row])
+            for row, each in enumerate(self.left_out[:MAX_CALIBRATING])
+        ]
+        return max(float(np.median(distances)), 0.5 + 0.5 / len(rows))
+
+    def _standard(self, path: Floats, times: Floats, seen: Bools, rows: Ints) -> float:
+        paths = np.concatenate([path[None], self.aligned.paths[rows]])[..., self.space.lead]
+        paths = paths.reshape(*paths.shape[:2], len(self.space.points) or 1, -1)
+        times = np.vstack([times, self.aligned.times[rows]])
+        return standard_distance(paths, times, seen, self.tolerance)
 
     def align(self, motion: Motion, course: Course) -> Alignment:
         frames = motion.frames(self.tolerance / 2 if self.fixed else np.inf)
@@ -244,6 +271,20 @@ class Evidence:
 
     def worst(self, name: str) -> float:
         return float(np.abs(self.severities[name]).max(initial=0.0))
+
+    def narrowed(self, start: float, end: float, severity: float) -> "Evidence":
+        """With a band that the trial leaves between these times. Given where a trial is before and
+        after, less room is left to it there than the band of all trials shows."""
+        stations, leading = np.arange(len(self.band.radii)), self.alignment.course.space.leading
+        first, last = np.interp([start, end], self.alignment.passed, stations)
+        places = self.severities["place"][round(first) : round(last) + 1, :leading]
+        factor = min(severity, 2.0) / max(places.max(), 0.2)
+        if places.max() > 1 or factor <= 1:
+            return self
+        radii = self.band.radii.copy()
+        ramp = np.interp(stations, [first - 8, first, last, last + 8], [1, factor, factor, 1])
+        radii[:, :leading] /= ramp[:, None, None]
+        return replace(self, band=Band(self.band.axes, radii))
 
     def tightened(self, factor: float) -> "Evidence":
         """With the limits of the `OVERALL` measures nearer by this factor."""
