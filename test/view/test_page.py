@@ -60,13 +60,13 @@ def test_a_recording_and_the_buttons(open_view, tmp_path):
 
 
 def test_a_reference(open_view, tmp_path):
-    demonstrations, stream = practice(1, 0.0)
+    demonstrations, stream = practice(3, 0.0)
     build_reference(demonstrations).save(tmp_path / "eight.reference")
     write_csv(tmp_path / "in.csv", stream.trajectory)
     view = open_view("in.csv", "--reference", "eight.reference", "--speed", 5)
 
     view.shows("#cue", "End of recording")
-    view.shows("#advice", "paused")
+    advice = view.page.locator("#advice li").all_inner_texts()
     assert float(view.page.inner_text("#score")) < 0.8
     red, green, blue = view.colours("#scene")
     assert blue > 5 * green > 0 and red > 0
@@ -76,7 +76,8 @@ def test_a_reference(open_view, tmp_path):
     assert len(Reference.load(tmp_path / "eight.reference").names) == 6
     view.page.click("#forget-last")
     view.shows("#demonstrations", "5 demonstrations")
-    assert view.stop()[0]["advice"] == []
+    good, flawed, *_ = view.stop()
+    assert (good["advice"], flawed["advice"]) == ([], advice)
 
 
 def test_a_first_gesture_before_a_camera(open_view, data, tmp_path):
