@@ -41,10 +41,10 @@ def taught(title, lessons, levels=()):
                 recognizer = Recognizer(model, sweep=levels)
                 found = {0.5: list(replay(recognizer, recording.trajectory.samples()))}
                 for level, events in (found | recognizer.swept).items():
-                    hits = taught_hits(recording, events)
+                    hits = taught_hits(recording, events) if kind == "taught" else []
                     row = len(hits), len(recording.segments), len(events), minutes([recording])
                     counts[level, kind] = counts.get((level, kind), 0) + np.array(row)
-                delays += [e.stamp - e.end for _, e in taught_hits(recording, found[0.5])]
+                    delays += [e.stamp - e.end for _, e in hits if level == 0.5]
     for level in sorted((0.5, *levels)):
         (hits, gestures, events, _), others, everyday = (counts[level, kind] for kind in kinds)
         print(
@@ -130,7 +130,7 @@ def quick_raise(example):
 
 def durations():
     counts = np.zeros((2, 2))
-    for lesson in stranger_lessons("test", 5):
+    for lesson in stranger_lessons("test", 3):
         for row, extra in enumerate(([], map(quick_raise, lesson.examples[::4]))):
             model = train([*lesson.examples, *extra], None, BODY)
             for recording in lesson.taught:
@@ -160,7 +160,7 @@ def windows():
 
 PARTS = {
     "teacher": lambda: taught("The teacher", teacher_lessons("test"), (0.3, 0.4, 0.6)),
-    "strangers": lambda: taught("Strangers", stranger_lessons("test"), (0.6,)),
+    "strangers": lambda: taught("Strangers", stranger_lessons("test", 6)),
     "labelled": lambda: labelled("utkinect", "swipes", "hands", "msrc12"),
     "people": people,
     "durations": durations,

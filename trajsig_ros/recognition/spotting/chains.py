@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats, check_shape
+from trajsig_ros.arrays import Bools, Floats, check_shape
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
 from trajsig_ros.recognition.spotting.paths import Paths
@@ -31,7 +31,7 @@ class Chain:
     phases: int
     duration: float
     examples: Floats
-    used: Floats
+    used: Bools
     least: Floats
     spread: float = 1.0
     unwanted: int = 0

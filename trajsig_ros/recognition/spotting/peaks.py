@@ -90,7 +90,7 @@ class PeakDecoder:
         if self._goes_on(frame, scores[self._fired], starts[self._fired]):
             self._spend(starts[self._fired], frame.time)
         rising = scores > np.maximum(np.maximum(self._peaks, self._before), FLOOR)
-        self._before = scores
+        self._before[:] = scores
         if rising.any():
             rising &= self._spent - starts <= OVERLAP * (frame.time - starts)
             endings = scores * frame.matches[last].clip(0, 1)

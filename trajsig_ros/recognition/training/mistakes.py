@@ -50,7 +50,7 @@ def with_look_alikes(spotter: PhaseSpotter, background: Sequence[Trajectory]) ->
         peaks = [
             (search.scores[row, number], search, row)
             for search in searches
-            for row in np.flatnonzero(search.peaks(FLOOR / 3)[:, number])
+            for row in np.flatnonzero(search.peaks(FLOOR / 3)[:, number]).tolist()
         ]
         peaks.sort(key=lambda peak: -peak[0])
         cuts = [search.motion(row, number) for _, search, row in peaks[:LOOK_ALIKES]]

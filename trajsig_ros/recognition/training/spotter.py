@@ -89,7 +89,7 @@ def _chain(label: str, examples: list[Floats], limbs: Ints, features: FrameFeatu
     least *= LEAST_VIGOUR + straight**2 * (np.array(STRAIGHT_VIGOUR) - LEAST_VIGOUR)
     chain = Chain(label, phases, duration, kept, used, least + 1e-9)
     apart = np.array([chain.distances(examples[row], features) for row in rows[:12]])
-    others = apart[~np.eye(*apart.shape, dtype=bool)]
+    others = apart[~np.eye(len(apart), len(rows), dtype=np.bool_)]
     typical = np.median(others) if len(others) else LEAST_SPREAD
     return replace(chain, spread=float(np.hypot(typical, LEAST_SPREAD)))
 

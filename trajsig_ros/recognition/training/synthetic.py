@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats
+from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
 from trajsig_ros.recognition.training.augmentation import BENT_AWAY, linear_changes, wander
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
@@ -42,7 +42,7 @@ def phases_of(parts: Floats) -> Floats:
 class Performer:
     """Repeats clips as other people might, with pauses, moves and other motion between them."""
 
-    def __init__(self, features: FrameFeatures, used: Sequence[Floats]) -> None:
+    def __init__(self, features: FrameFeatures, used: Sequence[Bools]) -> None:
         self._features, self._used, self._random = features, used, np.random.default_rng(0)
         self._changes = linear_changes(256, self._random)
         self._clips: list[Clip] = []
@@ -52,9 +52,9 @@ class Performer:
         random = self._random
         self._clips = [Clip.of(gestures[0].parts[:1])]
         clips = [*gestures, *others]
-        for row in random.permutation(len(clips)):
+        for row in random.permutation(len(clips)).tolist():
             if row < len(gestures):
-                self._perform(self._garbled(gestures[random.integers(len(gestures))]))
+                self._perform(self._garbled(gestures[int(random.integers(len(gestures)))]))
             self._perform(self.varied(clips[row]))
         return self._clips
 
