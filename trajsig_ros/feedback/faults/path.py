@@ -177,7 +177,7 @@ def _extra(evidence: Evidence, stretch: Stretch) -> Advice | None:
     added = max(
         added,
         length(alignment.placed[stretch.frames, course.space.lead])
-        - np.ptp(course.travel[[stretch.first, stretch.last]]),
+        - float(np.ptp(course.travel[[stretch.first, stretch.last]])),
     )
     much = f" of {length_words(added)}" if course.space.points else ""
     text = f"{where} you made an extra movement{much}"
