@@ -72,6 +72,7 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
         executor = _executor()
         logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
         logging.getLogger("trajsig_ros.compiled").setLevel(logging.INFO)
+        logging.getLogger("trajsig_ros.recognition.teaching").setLevel(logging.INFO)
         nodes = []
         try:
             for name, parameters in config.items():
