@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from trajsig_ros.cli.main import main
-from trajsig_ros.cli.overwriting import protect_outputs, protect_recordings
+from trajsig_ros.cli.overwriting import protect_outputs
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.reference import build_reference
+from trajsig_ros.feedback.reference import Reference, build_reference
 from trajsig_ros.io.bags.writer import BagWriter, header
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.tables import write_csv
@@ -87,6 +87,10 @@ def test_a_report_among_the_recordings_is_not_taken_for_data(capsys):
         "convert bag -o data/a.labels.csv",
         "convert bag -o data/a.csv",
         "describe bag -o data/a.csv",
+        "reference data/gestures.csv -o data/a.csv",
+        "reference data/gestures.csv -o my.model",
+        "reference data/gestures.csv --path left.yaml",
+        "train data -o left.yaml",
     ],
 )
 def test_a_file_of_another_kind_or_its_labels_go_only_by_force(command, capsys):
@@ -95,6 +99,13 @@ def test_a_file_of_another_kind_or_its_labels_go_only_by_force(command, capsys):
     assert "--force" in capsys.readouterr().err
     assert contents() == before
     assert main([*command.split(), "--force"]) == 0
+
+
+def test_a_recording_with_a_report_files_name_is_kept(capsys):
+    before = contents()
+    assert main("evaluate my.model data/a.csv -o data".split()) == 1
+    assert "gestures.csv: is no part of a report" in capsys.readouterr().err
+    assert contents() == before
 
 
 def test_labels_stay_only_with_their_own_recording():
@@ -119,11 +130,25 @@ def test_an_expanded_pattern_does_not_cost_the_first_recording():
         protect_outputs({"trajectory table": takes[0]}, takes[1:])
 
 
-def test_the_only_copy_of_a_demonstration_is_kept():
+def test_the_only_copy_of_a_demonstration_is_kept(capsys):
     arc = read_trajectory("data/a.csv")
-    reference = build_reference([arc, arc], names=["data/a.csv", "demonstration 2"])
-    reference.save("task.reference")
-    protect_recordings("task.reference", reference.demonstrations[1:], [])
-    protect_recordings("task.reference", [], [], force=True)
-    with pytest.raises(TrajsigError, match=r"only copy of 1 .* demonstration 2"):
-        protect_recordings("task.reference", reference.demonstrations[:1], ["data/a.csv"])
+    build_reference([arc, arc], names=["data/a.csv", "demonstration 2"]).save("task.reference")
+    before = contents()
+    assert main(["reference", "data/gestures.csv", "-o", "task.reference"]) == 1
+    assert "only copy of 1 recording(s), such as demonstration 2" in capsys.readouterr().err
+    assert contents() == before
+    assert main(["reference", "task.reference", "data/gestures.csv", "-o", "task.reference"]) == 0
+    assert len(Reference.load("task.reference").demonstrations) == 3
+    assert main(["reference", "data/gestures.csv", "-o", "task.reference", "--force"]) == 0
+
+
+def test_a_model_is_trained_again_unless_it_holds_the_only_copy(capsys):
+    for _ in range(2):
+        assert main(["train", "data", "-o", "new.model"]) == 0
+    Path("more/arc").mkdir(parents=True)
+    shutil.move("data/a.csv", "more/arc/b.csv")
+    shutil.rmtree("data")
+    assert main(["train", "more", "-o", "new.model"]) == 1
+    assert "only copy of 2" in capsys.readouterr().err
+    assert main(["train", "new.model", "more", "-o", "new.model"]) == 0
+    assert len(GestureModel.load("new.model").examples) == 3

@@ -17,7 +17,7 @@ from trajsig_ros.cli.options import (
     settings_from,
 )
 from trajsig_ros.cli.output import complain, emit
-from trajsig_ros.cli.overwriting import protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_inputs
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.cache import default_cache
 from trajsig_ros.evaluation.metrics import stream_metrics
@@ -55,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="FIGURE=VALUE",
             help=f"as in {example}; repeatable; if missed, the exit status is {THRESHOLD_MISSED}",
         )
+    add_force_option(parser)
     add_split_option(parser, "test")
     add_config_option(parser)
     add_input_options(parser)
@@ -72,6 +73,12 @@ def run(arguments: argparse.Namespace) -> int:
         protect_inputs([output / name for name in REPORT_FILES], inputs)
         if output.is_file():
             raise TrajsigError(f"{output}: is a file; name a folder for the report")
+        taken = [name for name in REPORT_FILES[1:] if (output / name).exists()]
+        if taken and not (arguments.force or (output / REPORT_FILES[0]).exists()):
+            raise TrajsigError(
+                f"{output / taken[0]}: is no part of a report; choose another folder, or replace "
+                "it with --force"
+            )
         output.mkdir(parents=True, exist_ok=True)
     workers = Workers(arguments.jobs, arguments.scheduler)
     models = evaluate(arguments.models, arguments.data, _protocol(arguments), workers)

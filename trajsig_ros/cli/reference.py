@@ -6,11 +6,10 @@ from dataclasses import asdict
 
 from trajsig_ros.cli.options import config_from, settings_from
 from trajsig_ros.cli.output import emit
-from trajsig_ros.cli.overwriting import protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_outputs, protect_recordings
 from trajsig_ros.cli.reference_input import add_reference_options, reference_from
 from trajsig_ros.feedback.curation import convergence, rank_demonstrations
 from trajsig_ros.io.atomic import sole_writer
-from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.io.tables import write_csv
 
 
@@ -25,16 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--path", metavar="CSV", help="write the timed mean path, with orientations"
     )
+    add_force_option(parser)
     add_reference_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _protect_inputs(arguments)
+    inputs, outputs = arguments.demonstrations, {"reference": arguments.output}
+    outputs["trajectory table"] = arguments.path
+    protect_outputs(outputs, [*inputs, arguments.config], arguments.force)
     config = config_from(arguments)
     # A running quality node may be adding to the same file.
     with sole_writer(arguments.output) if arguments.output else nullcontext():
         reference = reference_from(arguments.demonstrations, arguments, config)
         if arguments.output:
+            protect_recordings(arguments.output, reference.demonstrations, inputs, arguments.force)
             reference.save(arguments.output)
     ranking, trend = rank_demonstrations(reference), convergence(reference)
     if arguments.path:
@@ -59,11 +62,3 @@ def run(arguments: argparse.Namespace) -> int:
     )
     emit(arguments, {"reference": arguments.output, **summary, **state}, text)
     return 0
-
-
-def _protect_inputs(arguments: argparse.Namespace) -> None:
-    inputs, output = [*arguments.demonstrations, arguments.config], arguments.output
-    protect_inputs([arguments.path], inputs)
-    # A reference may be extended in place.
-    extended = output and stored_kind(output) == "reference"
-    protect_inputs([output, arguments.path], [] if extended else inputs)

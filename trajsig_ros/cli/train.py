@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 from trajsig_ros.cli.label_options import add_label_options, label_source
@@ -15,9 +16,10 @@ from trajsig_ros.cli.options import (
     settings_from,
 )
 from trajsig_ros.cli.output import emit
-from trajsig_ros.cli.overwriting import protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_outputs, protect_recordings
 from trajsig_ros.descriptors.catalog import DESCRIPTORS
 from trajsig_ros.errors import TrajsigError, error_context
+from trajsig_ros.io.atomic import sole_writer
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.stored import stored_kind
 from trajsig_ros.pipeline import open_trajectory
@@ -61,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="learn only these gestures; where streams hold others, those are background",
     )
+    add_force_option(parser)
     add_split_option(parser, "train")
     add_config_option(parser)
     add_input_options(parser)
@@ -69,9 +72,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    output, force = arguments.output, arguments.force
+    protect_outputs({"model": output}, [*arguments.data, arguments.config], force)
+    # Another command may be extending the same model.
+    with sole_writer(output) if any(map(stored_kind, arguments.data)) else nullcontext():
+        model = _trained(arguments)
+        protect_recordings(output, model.examples, arguments.data, force)
+        model.save(output)
+    for warning in model.warnings:
+        logging.warning("%s", warning)
+    text = f"{output}: learned {', '.join(model.labels)} from {sum(model.example_counts)} examples"
+    emit(arguments, {"model": output, **model.summary()}, text)
+    return 0
+
+
+def _trained(arguments: argparse.Namespace) -> GestureModel:
     stored = {path: _extensible(path) for path in arguments.data if stored_kind(path)}
-    # A model may be extended in place.
-    protect_inputs([arguments.output], [*set(arguments.data) - set(stored), arguments.config])
     first = next(iter(stored.values()), None)
     remembered = asdict(first.settings) | asdict(first.preprocessing) if first else {}
     config = config_from(arguments, first.preprocessing if first else None)
@@ -95,16 +111,7 @@ def run(arguments: argparse.Namespace) -> int:
         held.update(label for path in arguments.data for label in ExampleFolder(path).held)
         dropped = held.difference(arguments.only or held)
         settings = replace(settings, held=tuple(sorted(held.union(settings.held) - dropped)))
-        model = train(recordings, settings, preprocessing, topics)
-    model.save(arguments.output)
-    for warning in model.warnings:
-        logging.warning("%s", warning)
-    text = (
-        f"{arguments.output}: learned {', '.join(model.labels)} "
-        f"from {sum(model.example_counts)} examples"
-    )
-    emit(arguments, {"model": arguments.output, **model.summary()}, text)
-    return 0
+        return train(recordings, settings, preprocessing, topics)
 
 
 def _extensible(path: str) -> GestureModel:
