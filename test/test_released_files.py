@@ -1,4 +1,4 @@
-"""Files that the first release wrote, beside the results that it got from them."""
+"""Files of each format version. Those of version 1 lie beside the results that they gave."""
 
 import json
 from pathlib import Path
@@ -60,3 +60,22 @@ def test_a_bag_is_read_with_or_without_its_definitions(name, caplog):
     (segment,) = find_labels(FOLDER / name, None, LabelSource()).segments
     assert (segment.label, segment.end) == ("wave", 10.3)
     assert not caplog.text
+
+
+def test_a_model_of_version_2_keeps_its_examples_gestures_and_pose():
+    model = GestureModel.load(FOLDER.with_name("version2") / "digits.model")
+    assert (model.labels, len(model.examples)) == (("2", "8", "stop"), 4)
+    session = Person(30).perform("28").trajectory
+    assert [event.label for event in replay(Recognizer(model), session.samples())] == ["2", "8"]
+    pose = model.examples[-1].trajectory
+    assert [event.label for event in replay(Recognizer(model), pose.samples())] == ["stop"]
+
+
+def test_a_reference_of_version_2_keeps_its_goal_orientations_and_gripper():
+    reference = Reference.load(FOLDER.with_name("version2") / "pour.reference")
+    pours = reference.trajectories()
+    assert ([len(each) for each in pours], reference.settings.goal) == ([119, 123, 111], "end")
+    assert all(
+        each.orientations is not None and each.channel_names == ("gripper",) for each in pours
+    )
+    assert [compare(reference, each).advice for each in pours] == [()] * 3

@@ -37,6 +37,7 @@ def test_wake_and_buttons(ros, tmp_path):
         buttons=["stop", "5", "8"],
     )
     armed, points = ros.collect(Bool, "armed", latched=True), ros.publisher(msg.Sample, "points")
+    held = ros.collect(msg.Guess, "held")
     ros.wait(lambda: joys and armed)
 
     def show(trajectory, pause=0.004):
@@ -65,7 +66,7 @@ def test_wake_and_buttons(ros, tmp_path):
 
     # The input falls silent, and the simulated clock stands still.
     hold_stop()
-    ros.wait(lambda: not down())
+    ros.wait(lambda: not down() and "stop" in {each.label for each in held})
 
     lost = raised(60, hold_stop())
     for sample in replace(lost, positions=lost.positions * np.nan).samples():
