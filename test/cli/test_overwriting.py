@@ -103,7 +103,7 @@ def test_a_file_of_another_kind_or_its_labels_go_only_by_force(command, capsys):
 
 def test_a_recording_with_a_report_files_name_is_kept(capsys):
     before = contents()
-    assert main("evaluate my.model data/a.csv -o data".split()) == 1
+    assert main(["evaluate", "my.model", "data/a.csv", "-o", "data"]) == 1
     assert "gestures.csv: is no part of a report" in capsys.readouterr().err
     assert contents() == before
 
