@@ -55,7 +55,7 @@ def plot_signature(
             space.plot(*np.transpose(points), marker, color=COLOURS[1], markersize=8, label=kind)
     if pauses := [pause.position for pause in perception.pauses]:
         space.plot(*np.transpose(pauses), "ko", markersize=12, fillstyle="none", label="pause")
-    space.legend(fontsize=8, ncols=2, loc="upper center")
+    space.legend(fontsize=8, ncol=2, loc="upper center")
     values = np.where(signature.stationary[:, None], np.nan, signature.values)
     for column, label in enumerate(SI_LABELS):
         axes = area.add_subplot(grid[column, 1], ylabel=label)
@@ -86,14 +86,14 @@ def plot_lrfb(times: Floats, xyz: Floats, frames: Floats, values: Floats, area: 
     for axis, name in enumerate(("tangent", "normal", "binormal")):
         lines = np.stack([xyz[shown], xyz[shown] + length * frames[shown, :, axis]], axis=1)
         space.add_collection(Line3DCollection(lines, color=COLOURS[axis], label=name))
-    space.legend(fontsize=8, ncols=3, loc="upper center")
+    space.legend(fontsize=8, ncol=3, loc="upper center")
     for row, (label, columns) in enumerate(
         {"rotation": slice(4), "root velocity (√(m/s))": slice(4, 7)}.items()
     ):
         axes = area.add_subplot(grid[row, 1], xlabel="time (s)", ylabel=label)
         axes.set_prop_cycle(color=("#777777", *COLOURS)[columns.start is not None :])
         axes.plot(times, values[:, columns], label=LRFB_COLUMNS[columns])
-        axes.legend(fontsize=8, ncols=4)
+        axes.legend(fontsize=8, ncol=4)
     return area
 
 
