@@ -14,6 +14,8 @@ from trajsig_ros.trajectory.types import Trajectory
 
 # Only a stream's first motions are tried, and this many that agree settle the matter.
 MAX_MOTIONS, VOTES = 20, 3
+# Among 23 turns, a few unknown motions fit one by chance, so the votes must be this share of all.
+VOTE_SHARE = 0.3
 # A motion lies between two stays of this long (s), within this share of the recent reach.
 STAY, STAY_RADIUS = 0.45, 0.04
 # A motion this many times larger or smaller than the smallest gesture is in other units.
@@ -70,7 +72,8 @@ class MismatchFinder:
                 votes.append(label)
             # One gesture may well be another one turned, as a swipe up is a swipe left.
             varied = len(changes) == 1 or len(set(votes)) >= min(2, len(model.moving_labels))
-            if size > 4 * OTHER_UNIT or (len(votes) >= VOTES and varied):
+            needed = max(VOTES, VOTE_SHARE * (MAX_MOTIONS - self._left) * (len(changes) > 1))
+            if size > 4 * OTHER_UNIT or (len(votes) >= needed and varied):
                 self.problem = text
 
     def _label(self, motion: Trajectory, change: Floats) -> str:
