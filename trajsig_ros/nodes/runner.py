@@ -71,7 +71,7 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
         executor = _executor()
         logging.basicConfig(handlers=[_RosLog()], level=logging.WARNING, force=True)
-        logging.getLogger("trajsig_ros.compiled").setLevel(logging.INFO)
+        logging.getLogger("trajsig_ros").setLevel(logging.INFO)
         logging.getLogger("trajsig_ros.recognition.teaching").setLevel(logging.INFO)
         nodes = []
         try:
