@@ -14,7 +14,7 @@ from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.conversions import sample_from
 from trajsig_ros.pipeline import open_samples
-from trajsig_ros.recognition.recognizer import Recognizer, replay
+from trajsig_ros.recognition.recognizer import Recognizer, RecognizerSettings, replay
 from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.person import Person
 from trajsig_ros.simulation.rig import Rig, RigSettings
@@ -40,7 +40,7 @@ def test_a_camera_bag_played_into_the_nodes_gives_the_offline_events(ros, tmp_pa
     motion = seen_by_camera(Person(9).perform("71", start=500)).trajectory
     write_rig_bag(tmp_path / "bag", rig, motion)
     samples = open_samples(tmp_path / "bag", config={"rgbd_tracker": {"colors": ["red"]}})
-    offline = list(replay(Recognizer(model), samples))
+    offline = list(replay(Recognizer(model, RecognizerSettings(max_delay=10.0)), samples))
     assert [event.label for event in offline] == ["7", "1"]
 
     remap = {f"/{topic}": topic for pair in rig.topics for topic in pair}
@@ -49,7 +49,7 @@ def test_a_camera_bag_played_into_the_nodes_gives_the_offline_events(ros, tmp_pa
     shared = {"use_sim_time": True, "wait": False}
     events = ros.collect(msg.Gesture, "gestures")
     ros.start("rgbd_tracker", colors=["red"], reliable=images, **queues, **shared)
-    ros.start("recognizer", model=tmp_path / "model", reliable=["points"], **shared)
+    ros.start("recognizer", model=tmp_path / "model", max_delay=10.0, reliable=["points"], **shared)
     nodes = ["rgbd_tracker", "recognizer"]
     player = ros.start("player", bag=tmp_path / "bag", rate=2.0, wait_for=nodes, remap=remap)
     ros.wait(lambda: player.popen.poll() == 0 and len(events) >= len(offline))
