@@ -77,7 +77,7 @@ def cases(folder, model):
     """Each feature's command, and the same work on the same files in the library."""
     cameras, stream, trial = folder / "cameras", folder / "stream", folder / "trial.csv"
     people, cut, demonstrations = folder / "people", folder / "cut", folder / "demonstrations"
-    out, reference = folder / "out.csv", folder / "reference"
+    out, described, reference = folder / "out.csv", folder / "described.csv", folder / "reference"
 
     def describe(descriptor):
         trajectory = open_trajectory(stream)
@@ -96,9 +96,12 @@ def cases(folder, model):
             ("convert", stream, "-o", out),
             lambda: write_csv(out, open_trajectory(stream)),
         ),
-        "describe, signature": (("describe", stream, "-o", out), lambda: describe(full_signature)),
+        "describe, signature": (
+            ("describe", stream, "-o", described),
+            lambda: describe(full_signature),
+        ),
         "describe, LRFb": (
-            ("describe", stream, "-o", out, "--descriptor", "lrfb"),
+            ("describe", stream, "-o", described, "--descriptor", "lrfb"),
             lambda: describe(lrfb),
         ),
         "train": (
