@@ -27,6 +27,10 @@ def ip(words):
     subprocess.run(["ip", *words.split()], check=True)
 
 
+def is_linked(host):
+    return "state UP" in subprocess.check_output(["ip", "-n", host, "link"], text=True)
+
+
 @pytest.fixture
 def hosts():
     robot, base = (f"trajsig-{role}-{os.getpid()}" for role in ("robot", "base"))
@@ -53,6 +57,8 @@ def test_recognition_resumes_after_the_link_is_cut_and_restored(hosts, ros, digi
 
     robot, base = hosts
     runner = ("-m", "trajsig_ros.nodes.runner")
+    # The kernel takes up to a second to report a link, and Fast DDS looks only when it starts.
+    ros.wait(lambda: all(map(is_linked, hosts)))
     source = start(robot, "-c", SOURCE)
     start(robot, *runner, "pose_tracker")
     station = start(base, *runner, "recognizer", "--ros-args", "-p", f"model:={digits_model}")
