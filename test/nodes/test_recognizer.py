@@ -108,9 +108,10 @@ def test_real_recordings_through_separate_processes_give_the_events_of_replay(
     def publish(sample):
         for publisher, message in zip(publishers, point_messages(sample), strict=True):
             publisher.publish(message)
-        # Sent faster than they were recorded, one topic could overtake the others.
+        # Sent faster than they were recorded, one topic could overtake the others. The first
+        # sample is merged only when the second shows the rate.
         sent.append(sample)
-        if len(sent) % 4 == 0:
+        if len(sent) > 1:
             ros.wait(lambda: len(merged) >= len(sent))
 
     merged, sent, recordings = ros.collect(msg.Sample, "points"), [], []

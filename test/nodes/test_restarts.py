@@ -1,8 +1,11 @@
 import signal
+import time
 
 import numpy as np
+from sensor_msgs.msg import Image
 
 from trajsig_ros import msg
+from trajsig_ros.io.messages import seconds
 
 SMALL = {"width": 160, "height": 120, "clutter": 3, "marker_radius": 0.06, "distractor": False}
 
@@ -36,3 +39,13 @@ def test_each_node_of_a_camera_graph_can_be_killed_and_started_again(ros):
         nodes[name].stop(signal.SIGKILL)
         nodes[name] = ros.start(name, wait=False, **values)
         flows()
+
+
+def test_the_simulated_rig_is_on_time_again_after_it_stood_still(ros):
+    images = [ros.collect(Image, f"{side}/image_raw") for side in ("left", "right")]
+    rig = ros.start("simulated_rig", **SMALL)
+    ros.wait(lambda: all(images))
+    rig.popen.send_signal(signal.SIGSTOP)
+    ros.sleep(2.0)
+    rig.popen.send_signal(signal.SIGCONT)
+    ros.wait(lambda: time.time() - seconds(images[0][-1].header.stamp) < 0.5, timeout=30)

@@ -106,5 +106,6 @@ def test_a_first_start_says_that_it_compiles_and_stops_without_finishing(ros, tm
 def test_a_usable_topic_that_is_not_yet_subscribed_to_is_not_called_unusable(ros):
     ros.publisher(PointStamped, "hand", subscribers=0)
     node = ros.spawn(sys.executable, "-c", NEVER_SUBSCRIBES, f"__ns:={ros.namespace}")
-    ros.wait(lambda: "nothing arrives" in node.log)
-    assert "it has a publisher" in node.log
+    # Until discovery is done, the warning may be that there is no publisher.
+    ros.wait(lambda: "it has a publisher" in node.log or "cannot use" in node.log)
+    assert "cannot use" not in node.log

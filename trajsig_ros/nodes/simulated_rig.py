@@ -52,7 +52,7 @@ class SimulatedRigNode(TrajsigNode):
         self._images = [self.advertise(Image, topic, depth=10) for topic, _ in self._rig.topics]
         self._infos = [self.advertise(CameraInfo, topic, depth=10) for _, topic in self._rig.topics]
         self._truth = self.advertise(msg.Sample, "~/truth")
-        self._sent, self._start = 0, 0.0
+        self._sent, self._next, self._start = 0, 0, 0.0
         self.every(1 / self._rig.settings.rate, self._shoot)
 
     def status(self) -> Mapping[str, object]:
@@ -60,7 +60,7 @@ class SimulatedRigNode(TrajsigNode):
 
     @property
     def _finished(self) -> bool:
-        return not self._play.loop and self._sent >= self._length
+        return not self._play.loop and self._next >= self._length
 
     def _shoot(self) -> None:
         if self._finished:
@@ -70,9 +70,14 @@ class SimulatedRigNode(TrajsigNode):
             if not all(publisher.get_subscription_count() for publisher in self._images):
                 return
         rate = self._rig.settings.rate
-        time = float(self._trajectory.times[0]) + self._sent % self._length / rate
+        if not self._play.own_stamps:
+            # Like a camera, it drops the frames that it is too slow for, and is never behind.
+            self._next = max(self._next, int((self.now() - self._start) * rate))
+            if self._finished:
+                return
+        time = float(self._trajectory.times[0]) + self._next % self._length / rate
         frame = self._rig.render(self._trajectory, time)
-        shift = self._start + self._sent / rate - time
+        shift = self._start + self._next / rate - time
         for side, camera in enumerate(self._rig.cameras):
             image = image_message(frame.images[side], frame.stamps[side] + shift, FRAME)
             self._infos[side].publish(info_message(camera, image.header))
@@ -80,3 +85,4 @@ class SimulatedRigNode(TrajsigNode):
         truth = Sample(time + shift, frame.positions, self._trajectory.names, frame=FRAME)
         self._truth.publish(sample_message(truth))
         self._sent += 1
+        self._next += 1
