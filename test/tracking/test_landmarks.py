@@ -91,6 +91,20 @@ def test_a_bystanders_hand_is_not_taken(right):
     assert np.isnan(found.positions[:, LEFT]).all() and np.isnan(found.positions[12:]).all()
 
 
+@pytest.mark.parametrize("shows_a_face", [True, False])
+def test_a_bystanders_opposite_hand_is_not_the_operators_other(footage, shows_a_face):
+    whole = frames(footage / "multiview_hands/cam_2.mp4", 7, 8)[0][160:, 440:1080]
+    both = cv2.resize(whole, None, fx=0.7, fy=0.7)
+    own = both.copy()
+    own[170:, 250:] = 20
+    other = own[:, ::-1] if shows_a_face else own[180:, 150::-1]
+    alone, together = scene((own, 500, 88)), scene((own, 500, 88), (other, 50, 88))
+    assert np.isfinite(mono([scene((other, 50, 88))]).positions[:, LEFT]).all()
+    found = mono([alone] * 2 + [together] * 20 + [scene((both, 500, 88), (other, 50, 88))] * 12)
+    assert (columns(found, "right_wrist") > 500).all()
+    assert np.isnan(found.positions[:22, LEFT]).all() and columns(found, "left_wrist")[-1] > 750
+
+
 def test_the_fingers_of_a_hand_are_not_a_second_hand(footage):
     found = mono(frames(footage / "isl_signs/pain/p09/1.mp4", 0, 3)).positions
     assert np.isnan(found[:, LEFT]).all() and np.isfinite(found[:, RIGHT]).all()

@@ -14,6 +14,7 @@ from trajsig_ros.tracking.skeleton import JOINTS
 # After its 33 landmarks, the model gives the centre and the top of the next region.
 _POINTS, _CENTRE, _TOP = 35, 33, 34
 _SHOULDERS, _HIPS = (11, 12), (23, 24)
+WRISTS = slice(15, 17)
 # Each joint is the mean of these landmarks. A right one follows its left one.
 _LEFT = {
     "clavicle": (11, 11, 12),

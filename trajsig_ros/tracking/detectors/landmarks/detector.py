@@ -13,6 +13,7 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.tracking.detectors.detector import Caption, Detection, Images
+from trajsig_ros.tracking.detectors.landmarks.arms import Arms
 from trajsig_ros.tracking.detectors.landmarks.following import TAKE_UP, Follower
 from trajsig_ros.tracking.detectors.landmarks.model import LandmarkModel, Sighting
 from trajsig_ros.tracking.detectors.landmarks.networks import as_complex
@@ -42,8 +43,8 @@ _AROUND = np.array([0, 1, -1, 1j, -1j, 0.7 + 0.7j, 0.7 - 0.7j, -0.7 + 0.7j, -0.7
 class LandmarkDetector:
     """`pixels` are those of the fitted points, so that any view's rays meet in them."""
 
-    def __init__(self, new_model: Callable[[], LandmarkModel]) -> None:
-        self._new_model, self._model = new_model, new_model()
+    def __init__(self, new_model: Callable[[], LandmarkModel], arms: Arms) -> None:
+        self._new_model, self._model, self._arms = new_model, new_model(), arms
         # One for each view, so that the views can run at once.
         self._models = [self._model]
         self._cameras: Sequence[Camera] = ()
@@ -73,7 +74,8 @@ class LandmarkDetector:
         images = [_checked(image) for image in moment.images[:count]]
         figures = matched(self._sightings(stamp, images), model.noise)
         placed = [self._completed(f, images) for f in figures if len(f.views) >= min(count, 2)]
-        self._present = self._operator.step(stamp, placed)
+        are_apart = partial(self._arms.are_apart, stamp, images)
+        self._present = self._operator.step(stamp, placed, are_apart)
         kept = [subject.figure for subject in self._present]
         if count > 1:
             # What only one camera sees may be about to come into another's view.
@@ -136,7 +138,8 @@ class LandmarkDetector:
         return captions or [("nobody in view", 8, len(picture) - 10)]
 
     def warm_up(self) -> None:
-        """The models were loaded when they were made."""
+        if len(self._model.titles) > 1:
+            self._arms.model()
 
     def _sightings(self, stamp: float, images: Sequence[Pixels]) -> list[Figure]:
         complete = len(self._present) == len(self._model.titles)

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations, product
 
@@ -105,8 +105,10 @@ class Operator:
         self._subjects: list[Subject] = []
         self._bystanders: deque[Subject] = deque(maxlen=4)
 
-    def step(self, stamp: float, figures: Sequence[Figure]) -> list[Subject]:
-        """The subjects that are among these figures."""
+    def step(
+        self, stamp: float, figures: Sequence[Figure], are_apart: Callable[[Figure, Figure], bool]
+    ) -> list[Subject]:
+        """The subjects among these figures. `are_apart` says that two hands are two people's."""
         self._subjects = [s for s in self._subjects if stamp - s.seen <= MEMORY]
         others = list(figures)
         for subject, figure in self._continued(stamp, figures):
@@ -114,7 +116,11 @@ class Operator:
             others.remove(figure)
         others.sort(key=lambda f: (len(f.views), max(s.scale for s in f.sightings.values())))
         for figure in reversed(others):
-            if len(self._subjects) < len(self._model.titles) and self._belongs(figure):
+            if (
+                len(self._subjects) < len(self._model.titles)
+                and self._belongs(figure)
+                and not any(are_apart(s.figure, figure) for s in self._subjects if s.seen == stamp)
+            ):
                 self._subjects.append(Subject(stamp, figure))
             else:
                 self._bystanders.append(Subject(stamp, figure))
