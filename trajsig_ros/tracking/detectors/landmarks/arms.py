@@ -16,7 +16,7 @@ SAME_WRIST = 0.15
 
 
 class Arms:
-    """It costs as much as three images of a hand, so it is asked only when a second hand appears."""
+    """It costs as much as three images of a hand, so only a new second hand is checked."""
 
     def __init__(self, new_model: Callable[[], BodyModel]) -> None:
         self.model = cache(new_model)
