@@ -66,6 +66,21 @@ def test_replay(digits_model, tmp_path, capsys):
     assert labels("--config", str(config)) == "2588"
 
 
+def test_evaluate_counts_what_the_robot_would_get(digits_model, tmp_path, capsys):
+    recording, file, config = Person(7).perform("82588"), tmp_path / "in.csv", tmp_path / "c.yaml"
+    write_csv(file, recording.trajectory)
+    rows = [f"{each.start},{each.end},{each.label}\n" for each in recording.segments]
+    (tmp_path / "in.labels.csv").write_text("".join(["start,end,label\n", *rows]))
+    command = ["evaluate", "--json", str(digits_model), str(file), "--config", str(config)]
+    config.write_text("recognizer: {ros__parameters: {wake: '2'}}")
+    assert main(command) == 0
+    summary = json.loads(capsys.readouterr().out.splitlines()[-1])
+    assert (summary["hits"], summary["misses"]) == (2, 3)
+    config.write_text("recognizer: {ros__parameters: {wake: hey}}")
+    assert main(command) != 0
+    assert "no gesture 'hey'" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("options", [["--wake", "hey"], ["--wake", "2", "--always-on", "hey"]])
 def test_replay_refuses_a_label_that_the_model_lacks(options, digits_model, tmp_path, capsys):
     write_csv(tmp_path / "in.csv", Person().rest(1))

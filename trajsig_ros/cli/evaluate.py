@@ -18,6 +18,7 @@ from trajsig_ros.cli.options import (
 )
 from trajsig_ros.cli.output import complain, emit
 from trajsig_ros.cli.overwriting import add_force_option, protect_inputs
+from trajsig_ros.commanding.wake import WakeSettings
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.cache import default_cache
 from trajsig_ros.evaluation.metrics import stream_metrics
@@ -112,6 +113,7 @@ def _protocol(arguments: argparse.Namespace) -> Protocol:
     return Protocol(
         split=arguments.split,
         recognizer=settings_from(RecognizerSettings, arguments, config, "recognizer"),
+        wake=settings_from(WakeSettings, arguments, config, "recognizer"),
         config=config,
         labels=label_source(arguments),
         topics=tuple(arguments.topics or ()),

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, cast
 
+from trajsig_ros.commanding.wake import WakeSettings
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.evaluation.cache import cached_samples
 from trajsig_ros.evaluation.held_warnings import held_warnings
@@ -58,6 +59,7 @@ class Protocol:
     curve: tuple[float, ...] = ()
     folds: int = 0
     cache: Path | None = None
+    wake: WakeSettings = field(default_factory=WakeSettings)
 
 
 def evaluate(
@@ -138,6 +140,8 @@ def _empty_results(
 ) -> ModelResults:
     settings: dict[str, Any] = {"data": str(data), "split": protocol.split}
     if isinstance(model, GestureModel):
+        if problem := protocol.wake.problem(model.labels):
+            raise TrajsigError(f"{name}: {problem}")
         settings |= {"model": model.summary(), "recognizer": asdict(protocol.recognizer)}
     else:
         settings["reference"] = model.summary()
@@ -175,7 +179,14 @@ def _score(model: GestureModel | Reference, item: Item, protocol: Protocol) -> M
     samples = _samples(item, model.topics, protocol)
     person = _person(item, protocol, cut=False)
     return score_stream(
-        model, protocol.recognizer, item.name, person, samples, labels, protocol.curve
+        model,
+        protocol.recognizer,
+        item.name,
+        person,
+        samples,
+        labels,
+        protocol.curve,
+        protocol.wake,
     )
 
 

@@ -5,12 +5,13 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 
+from trajsig_ros.commanding.wake import Wake, WakeSettings
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.metrics import match_events
 from trajsig_ros.evaluation.results import CutResult, ModelResults, StreamResult, sketch
 from trajsig_ros.io.labels import Labels
 from trajsig_ros.recognition.model import GestureModel
-from trajsig_ros.recognition.recognizer import Recognizer, RecognizerSettings, replay
+from trajsig_ros.recognition.recognizer import Recognizer, RecognizerSettings
 from trajsig_ros.trajectory.history import History
 from trajsig_ros.trajectory.recording import Recording, Segment
 from trajsig_ros.trajectory.types import Sample, Trajectory
@@ -57,6 +58,7 @@ def score_stream(
     samples: Iterable[Sample],
     labels: Labels,
     curve: Sequence[float] = (),
+    wake: WakeSettings = WakeSettings(),
 ) -> ModelResults:
     """Replay the samples, and classify each labelled gesture by itself, in one pass.
 
@@ -82,7 +84,7 @@ def score_stream(
 
     recognizer = Recognizer(model, settings, sweep=set(curve) - {settings.sensitivity})
     events = []
-    for event in replay(recognizer, watched()):
+    for event in Wake(wake).replay(recognizer, watched()):
         events.append(event)
         path = window.between(event.start, event.end)
         sketches.setdefault((event.start, event.end), sketch(path, model.preprocessing))
@@ -92,7 +94,7 @@ def score_stream(
     duration = window.newest - first.stamp
     matching = match_events(segments, events, model.labels, duration)
     matchings = {
-        level: match_events(segments, found, model.labels, duration)
+        level: match_events(segments, filter(Wake(wake).admits, found), model.labels, duration)
         for level, found in recognizer.swept.items()
     }
     results.streams.append(
