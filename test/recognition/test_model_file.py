@@ -84,6 +84,16 @@ def places(tree):
             yield from places(value)
 
 
+def test_negative_variances_are_refused_by_name(tmp_path, recwarn):
+    def negate(_, arrays):
+        arrays.update({k: -v for k, v in arrays.items() if "spotter" in k and "variances" in k})
+
+    (tmp_path / "model").write_bytes(edited(negate))
+    with pytest.raises(TrajsigError, match="spreads and weights must be positive"):
+        GestureModel.load(tmp_path / "model")
+    assert not recwarn.list
+
+
 @settings(max_examples=150)
 @given(st.integers(0, 2**32))
 def test_a_tampered_file_works_or_gives_a_clear_error(tmp_path_factory, seed):

@@ -199,6 +199,7 @@ def _commonest_pose(encoder: Tree) -> Any:
     """Each point's first three features are its position, in metres if that is anchored and in
     sizes of the motion if not. The mixture over them is densest where the point rests."""
     fisher, points = encoder["fisher"], len(encoder["fisher"]["blocks"]) // 3
+    _FISHER.unpack(fisher)  # Refuses impossible numbers before they are used.
     centre, spread = (fisher[key].reshape(points, -1)[:, :3] for key in ("centre", "spread"))
     means, variances = (
         fisher[key].reshape(points, -1, fisher[key].shape[1]) for key in ("means", "variances")
