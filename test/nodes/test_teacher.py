@@ -2,6 +2,7 @@ import json
 import signal
 import sys
 
+import numpy as np
 import pytest
 from trajsig_ros.action import Teach
 
@@ -9,6 +10,7 @@ from trajsig_ros import msg, srv
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.nodes.conversions import sample_message
 from trajsig_ros.simulation.person import Person
+from trajsig_ros.trajectory.types import Trajectory
 
 
 class Pupil:
@@ -120,3 +122,27 @@ def test_a_lesson_ends_with_its_client(ros, digits_model, tmp_path):
     pupil.show("8")
     ros.wait(lambda: ("8", "disabled") in [(one.label, one.reason) for one in rejections])
     assert scores[-1].labels == ["2", "5", "8"] and max(one.scores[1] for one in scores) > 0.5
+
+
+def test_a_pose_is_taught_and_then_held(ros, tmp_path):
+    held, rest = ros.collect(msg.Guess, "held"), Person(9).rest(0.1).positions[0]
+    pupil = Pupil(ros, examples=tmp_path / "taught", origin="frame")
+
+    def raise_hand():
+        """A second at rest, up by half a metre, and there for two."""
+        pupil.time += 100
+        times = np.arange(105) / 30
+        path = rest + np.outer((2 * times - 2).clip(0, 1), (0, 0, 0.5))[:, None]
+        for sample in Trajectory.of_point(pupil.time + times, path[:, 0]).samples():
+            pupil.points.publish(sample_message(sample))
+
+    command = pupil.command("stop", "--held", "-n", 2)
+    ros.wait(lambda: '"recorded": 0' in command.log)
+    for _ in range(2):
+        raise_hand()
+    ros.wait(lambda: command.popen.poll() == 0)
+    assert pupil.listed() == {"stop": 2}
+    pupil.events.clear()
+    raise_hand()
+    ros.wait(lambda: sum(each.label == "stop" for each in held) > 10)
+    assert [event.label for event in pupil.events] == ["stop"]
