@@ -4,20 +4,24 @@ The heavy imports are made where they are needed, so that a table loads neither 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trajsig_ros.errors import TrajsigError, error_context
+from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.config import node_kind
-from trajsig_ros.io.datasets import NoLandmarksError
+from trajsig_ros.io.datasets import NoLandmarksError, is_archive, read_dataset
 from trajsig_ros.io.inputs import collect, order_checked, read_trajectory, stream_samples
 from trajsig_ros.io.joints import JOINTS_TYPE
+from trajsig_ros.io.labels import LabelSource
 from trajsig_ros.io.messages import point_name
 from trajsig_ros.io.paths import is_bag, is_video
 from trajsig_ros.io.tables.reader import TableSettings
 from trajsig_ros.tracking.recordings import sources
 from trajsig_ros.tracking.recordings.sources import CAMERAS, MONO, POSES, SKELETON, STEREO
 from trajsig_ros.tracking.recordings.tally import Tally
+from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 if TYPE_CHECKING:
@@ -62,6 +66,21 @@ def open_trajectory(
         return read_trajectory(path, topics, table_settings(config))
     with error_context(path):
         return collect(open_samples(path, topics, config))
+
+
+def open_archive(path: str | Path, split: str, config: Config | None) -> list[Recording]:
+    with error_context(path):
+        refuse_reading_options(config, "an archive")
+    return read_archive(path, split)
+
+
+def open_dataset(
+    path: str | Path, split: str, topics: Sequence[str], labels: LabelSource, config: Config | None
+) -> list[Recording]:
+    """`read_dataset`, for recordings that may need tracking."""
+    if is_archive(path):
+        return open_archive(path, split, config)
+    return read_dataset(path, split, topics, labels, partial(open_trajectory, config=config))
 
 
 def needs_tracking(

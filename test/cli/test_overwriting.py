@@ -108,6 +108,14 @@ def test_a_recording_with_a_report_files_name_is_kept(capsys):
     assert contents() == before
 
 
+def test_a_page_that_is_no_report_is_kept(capsys):
+    Path("out").mkdir()
+    Path("out/report.html").write_text("<!DOCTYPE html><title>Mine</title>")
+    assert main(["evaluate", "my.model", "data/a.csv", "-o", "out"]) == 1
+    assert "report.html: is no part of a report" in capsys.readouterr().err
+    assert "Mine" in Path("out/report.html").read_text()
+
+
 def test_labels_stay_only_with_their_own_recording():
     assert main(["convert", "data/a.csv", "-o", "out.csv"]) == 0
     Path("out.labels.csv").write_text(corrected := "start,end,label\n0,1,arc\n")

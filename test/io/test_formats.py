@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.bags.writer import header
+from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.io.labels import read_labels
 from trajsig_ros.io.messages import sample_from_message
@@ -215,3 +216,11 @@ def test_real_exports(data, name, shape, rate, row, first):
     assert found.positions.shape[:2] == shape
     assert found.duration == pytest.approx((shape[0] - 1) / rate, abs=1e-3)
     assert found.positions[row, 0] == pytest.approx(first)
+
+
+def test_a_folder_may_hold_motion_capture_files(data, tmp_path):
+    pytest.importorskip("c3d")
+    (tmp_path / "walk").mkdir()
+    for name in ("tabs.trc", "vicon.c3d"):
+        (tmp_path / "walk" / name).symlink_to(data / "tables" / name)
+    assert [len(each.trajectory) for each in read_dataset(tmp_path)] == [466, 580]

@@ -6,9 +6,8 @@ from dataclasses import asdict
 from trajsig_ros.cli.model_input import add_model_arguments, for_each_input, load_model
 from trajsig_ros.cli.output import emit
 from trajsig_ros.errors import error_context
-from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import is_archive
-from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.pipeline import open_archive, open_trajectory
 from trajsig_ros.trajectory.recording import Recording, cut_gestures
 
 
@@ -21,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     def classify(path: str) -> None:
         if is_archive(path):
-            gestures = list(cut_gestures(read_archive(path, arguments.split)))
+            gestures = list(cut_gestures(open_archive(path, arguments.split, config)))
         else:
             gestures = [Recording(path, open_trajectory(path, model.topics, config))]
         for gesture in gestures:

@@ -18,7 +18,7 @@ from trajsig_ros.io.inputs import opened_once, read_trajectory
 from trajsig_ros.io.labels import find_labels, label_file_of, read_labels, write_labels
 from trajsig_ros.io.lerobot import LeRobotDataset, is_lerobot
 from trajsig_ros.io.tables import write_csv
-from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.pipeline import open_trajectory, refuse_reading_options
 from trajsig_ros.trajectory.recording import Segment
 from trajsig_ros.trajectory.types import DEFAULT_POINT, Trajectory
 
@@ -80,6 +80,7 @@ def _read(arguments: argparse.Namespace) -> Trajectory:
         return open_trajectory(arguments.input, arguments.topics or (), config_from(arguments))
     if not is_lerobot(arguments.input):
         raise TrajsigError("--episode is for a LeRobot data set, which has meta/info.json")
+    refuse_reading_options(config_from(arguments), "a LeRobot data set")
     for episode in LeRobotDataset(arguments.input):
         if episode.index == arguments.episode:
             return episode.trajectory

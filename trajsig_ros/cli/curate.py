@@ -5,6 +5,7 @@ from pathlib import Path
 
 from trajsig_ros.cli.options import add_worker_options, config_from, settings_from
 from trajsig_ros.cli.output import emit
+from trajsig_ros.cli.overwriting import protect_folder
 from trajsig_ros.cli.reference_input import add_reference_options
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.curating import by_task, curate, read_episodes
@@ -28,11 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if folder := arguments.output:
-        from trajsig_ros.evaluation.curation_report import check_folder, write_curation
+        from trajsig_ros.evaluation.curation_report import FILES, write_curation
 
         if Path(arguments.data).resolve() in (folder.resolve(), *folder.resolve().parents):
             raise TrajsigError(f"{folder}: lies in the data set, which stays as it is")
-        check_folder(folder, arguments.force)
+        protect_folder(folder, FILES, arguments.force)
     config, workers = config_from(arguments), Workers(arguments.jobs, arguments.scheduler)
     settings = settings_from(ReferenceSettings, arguments, config, "quality")
     preprocessing = settings_from(Preprocessing, arguments, config, "quality")

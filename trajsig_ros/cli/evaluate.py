@@ -17,7 +17,7 @@ from trajsig_ros.cli.options import (
     settings_from,
 )
 from trajsig_ros.cli.output import complain, emit
-from trajsig_ros.cli.overwriting import add_force_option, protect_inputs
+from trajsig_ros.cli.overwriting import add_force_option, protect_folder, protect_inputs
 from trajsig_ros.commanding.wake import WakeSettings
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.cache import default_cache
@@ -72,14 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     if output:
         inputs = [*arguments.models, arguments.data, arguments.config]
         protect_inputs([output / name for name in REPORT_FILES], inputs)
-        if output.is_file():
-            raise TrajsigError(f"{output}: is a file; name a folder for the report")
-        taken = [name for name in REPORT_FILES[1:] if (output / name).exists()]
-        if taken and not (arguments.force or (output / REPORT_FILES[0]).exists()):
-            raise TrajsigError(
-                f"{output / taken[0]}: is no part of a report; choose another folder, or replace "
-                "it with --force"
-            )
+        protect_folder(output, REPORT_FILES, arguments.force)
         output.mkdir(parents=True, exist_ok=True)
     workers = Workers(arguments.jobs, arguments.scheduler)
     models = evaluate(arguments.models, arguments.data, _protocol(arguments), workers)

@@ -6,14 +6,11 @@ Preprocessing loads numba, which commands that only read files can do without.
 import argparse
 import re
 from collections.abc import Mapping
-from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trajsig_ros.io.config import Config, node_section, read_config
-from trajsig_ros.io.datasets import is_archive
 from trajsig_ros.io.units import METRES, SECONDS
-from trajsig_ros.pipeline import TABLES, VIDEOS, refuse_reading_options
+from trajsig_ros.pipeline import TABLES, VIDEOS
 from trajsig_ros.settings import SomeSettings
 
 if TYPE_CHECKING:
@@ -125,16 +122,9 @@ def config_from(arguments: argparse.Namespace, remembered: "Preprocessing | None
     }
     if tables := {key: value for key, value in tables.items() if value}:
         config[TABLES] = tables
-    if any(map(is_archive, _inputs(options))):
-        refuse_reading_options(config, "an archive")
     if landmarks := arguments.landmarks or (remembered and remembered.landmarks):
         config[VIDEOS] = {"landmarks": landmarks}
     return config
-
-
-def _inputs(options: Mapping[str, Any]) -> list[str | Path]:
-    values = [v if isinstance(v, list) else [v] for key, v in options.items() if key != "output"]
-    return [value for value in chain(*values) if isinstance(value, str | Path)]
 
 
 def given(arguments: argparse.Namespace) -> dict[str, Any]:

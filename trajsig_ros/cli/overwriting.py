@@ -3,7 +3,7 @@
 import argparse
 import re
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +21,7 @@ Paths = Iterable[str | Path | None]
 
 _STARTS = {
     "picture": rb"\x89PNG|\xff\xd8|%PDF|%!PS|II\*|RIFF....WEBP|(<\?xml.*)?<(!DOCTYPE )?svg",
-    "page": rb"\s*(?i:<!doctype html)",
+    "report": rb"\s*<!DOCTYPE html>.{,400}img-src data:; style-src 'unsafe-inline'",
     "descriptor table": rb"t,[^\n]*(tau_s|q_w[^\n]*v_z)\n",
     "joint trajectory": rb"joint_names: .*time_from_start",
 }
@@ -41,8 +41,8 @@ def protect_outputs(
 ) -> None:
     """Call this before the work. `outputs` has each output's path under its kind.
 
-    The kinds are "model", "reference", "target", "trajectory table", "descriptor table", "picture"
-    and "page". A model or a reference may be among its own `inputs`, to be extended in place.
+    The kinds are "model", "reference", "target", "trajectory table", and those of `_STARTS`.
+    A model or a reference may be among its own `inputs`, to be extended in place.
     """
     sources = [Path(path) for path in inputs if path]
     protect_inputs(outputs.values(), [])
@@ -58,6 +58,16 @@ def protect_outputs(
             raise TrajsigError(f"{name}: is not a {kind} from trajsig; {_FORCE}")
         if kind == "trajectory table" and _in_series(Path(name), sources):
             raise TrajsigError(f"{name}: seems to be one more of the recordings; {_FORCE}")
+
+
+def protect_folder(folder: Path, names: Sequence[str], force: bool = False) -> None:
+    """For the files of a report, its page first. They may replace only those of an earlier one."""
+    if folder.is_file():
+        raise TrajsigError(f"{folder}: is a file; name a folder for the report")
+    page = folder / names[0]
+    if not (force or (page.is_file() and _kind(page) == "report")):
+        for name in (name for name in names if (folder / name).exists()):
+            raise TrajsigError(f"{folder / name}: is no part of a report; {_FORCE}")
 
 
 def protect_recordings(

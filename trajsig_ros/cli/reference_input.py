@@ -14,11 +14,10 @@ from trajsig_ros.cli.options import (
 )
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.reference import IGNORABLE, Reference, ReferenceSettings, build_reference
-from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.config import Config
 from trajsig_ros.io.datasets import find_entries, is_archive
 from trajsig_ros.io.stored import stored_kind
-from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.pipeline import open_archive, open_trajectory
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -57,7 +56,7 @@ def recordings_in(
 ) -> Iterator[tuple[str, Trajectory]]:
     """The named recordings of a file, a folder or an archive."""
     if is_archive(path):
-        yield from ((each.name, each.trajectory) for each in read_archive(path))
+        yield from ((each.name, each.trajectory) for each in open_archive(path, "all", config))
         return
     for entry in find_entries(path):
         name = str(entry.path) if Path(path) != entry.path else path

@@ -9,9 +9,8 @@ from trajsig_ros.cli.model_input import add_model_arguments, for_each_input, loa
 from trajsig_ros.cli.output import emit
 from trajsig_ros.cli.wake_options import add_wake_options
 from trajsig_ros.errors import error_context
-from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import is_archive
-from trajsig_ros.pipeline import open_samples
+from trajsig_ros.pipeline import open_archive, open_samples
 from trajsig_ros.recognition.recognizer import Recognizer
 from trajsig_ros.trajectory.types import Sample
 
@@ -31,7 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     def find_gestures(path: str) -> None:
         if is_archive(path):
             streams = [
-                (r.name, r.trajectory.samples()) for r in read_archive(path, arguments.split)
+                (r.name, r.trajectory.samples())
+                for r in open_archive(path, arguments.split, config)
             ]
         else:
             streams = [(path, open_samples(path, model.topics, config))]

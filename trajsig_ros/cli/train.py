@@ -20,9 +20,8 @@ from trajsig_ros.cli.overwriting import add_force_option, protect_outputs, prote
 from trajsig_ros.descriptors.catalog import DESCRIPTORS
 from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.atomic import sole_writer
-from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.stored import stored_kind
-from trajsig_ros.pipeline import open_trajectory
+from trajsig_ros.pipeline import open_dataset
 from trajsig_ros.recognition.model import METHODS, GestureModel, TrainingSettings
 from trajsig_ros.recognition.teaching.examples import ExampleFolder
 from trajsig_ros.recognition.training import train
@@ -96,13 +95,7 @@ def _trained(arguments: argparse.Namespace) -> GestureModel:
     topics = arguments.topics or (first.topics if first else ())
     recordings = [example for model in stored.values() for example in model.examples]
     for path in (path for path in arguments.data if path not in stored):
-        recordings += read_dataset(
-            path,
-            arguments.split,
-            topics,
-            label_source(arguments),
-            read=lambda path, topics: open_trajectory(path, topics, config),
-        )
+        recordings += open_dataset(path, arguments.split, topics, label_source(arguments), config)
     with error_context(", ".join(arguments.data)):
         if arguments.only:
             recordings = with_labels(recordings, arguments.only)

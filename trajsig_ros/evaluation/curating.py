@@ -14,10 +14,9 @@ from trajsig_ros.evaluation.workers import Workers
 from trajsig_ros.feedback.curation import LEAST_EPISODES, Ranked, judge_demonstrations
 from trajsig_ros.feedback.model.motion import MAX_POSITIONS
 from trajsig_ros.feedback.reference import END, Reference, ReferenceSettings
-from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.datasets import Entry, find_entries, is_archive
 from trajsig_ros.io.lerobot import LeRobotDataset, is_lerobot
-from trajsig_ros.pipeline import Config, open_trajectory
+from trajsig_ros.pipeline import Config, open_archive, open_trajectory, refuse_reading_options
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.recording import Recording
 from trajsig_ros.trajectory.types import Trajectory
@@ -63,13 +62,14 @@ def read_episodes(
 ) -> list[Episode]:
     """Of a LeRobot data set, an archive, or recordings in a subfolder for each task."""
     if is_lerobot(path):
+        refuse_reading_options(config, "a LeRobot data set")
         return [Episode(e.index, e.task, e.trajectory) for e in LeRobotDataset(path, feature)]
     if feature:
         raise TrajsigError(f"{path}: is no LeRobot data set, so it has no feature to choose")
     if is_archive(path):
         return [
             Episode(each.name, each.segments[0].label if each.segments else "", each.trajectory)
-            for each in read_archive(path)
+            for each in open_archive(path, "all", config)
         ]
     return list(workers.map(partial(_read, topics, config), find_entries(path), "recordings"))
 

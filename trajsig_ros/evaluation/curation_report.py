@@ -4,28 +4,15 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from trajsig_ros.errors import TrajsigError
 from trajsig_ros.evaluation.curating import Curated, by_task
-from trajsig_ros.evaluation.report import write_page
+from trajsig_ros.evaluation.pages import write_page
 from trajsig_ros.feedback.oddities import ASPECTS
 from trajsig_ros.io.atomic import atomic_write
 from trajsig_ros.io.tables import write_rows
 from trajsig_ros.plots.curation import plot_episode
 
 FILES = ("report.html", "episodes.csv", "keep.json", "drop.json")
-MARK = b'<meta name="generator" content="trajsig curate">'
 WORST_DRAWN, OTHERS_DRAWN = 8, 25
-
-
-def check_folder(folder: Path, force: bool = False) -> None:
-    if folder.is_file():
-        raise TrajsigError(f"{folder}: is a file; name a folder for the report")
-    taken = [folder / name for name in FILES if (folder / name).exists()]
-    page = folder / FILES[0]
-    if taken and not force and not (page.is_file() and MARK in page.read_bytes()):
-        raise TrajsigError(
-            f"{taken[0]}: is not from trajsig curate; choose another folder, or give --force"
-        )
 
 
 def write_curation(folder: Path, results: Sequence[Curated], title: str) -> None:
@@ -38,8 +25,8 @@ def write_curation(folder: Path, results: Sequence[Curated], title: str) -> None
         others = others[:: len(others) // OTHERS_DRAWN + 1]
         assert each.episode.trajectory
         drawn.append((each, plot_episode(each.episode.trajectory, others, each.ranked.reasons)))
-    values = {"title": title, "tasks": tasks, "drawn": drawn, "aspects": ASPECTS}
-    write_page(folder / FILES[0], Path(__file__).with_suffix(".html"), values)
+    values = {"title": f"Episodes of {title}", "tasks": tasks, "drawn": drawn, "aspects": ASPECTS}
+    write_page(folder / FILES[0], "curation_report.html", values)
     rows = (
         (
             *(each.episode.key, each.episode.task, each.rank, each.ranked.score),

@@ -19,13 +19,12 @@ from trajsig_ros.evaluation.scoring import score_cut, score_labelled_part, score
 from trajsig_ros.evaluation.workers import Workers
 from trajsig_ros.feedback.comparison import compare
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.io.archive import read_archive
 from trajsig_ros.io.config import Config
 from trajsig_ros.io.datasets import Entry, find_entries, is_archive
 from trajsig_ros.io.inputs import collect, opened_once
 from trajsig_ros.io.labels import Labels, LabelSource, find_labels
 from trajsig_ros.io.stored import stored_kind
-from trajsig_ros.pipeline import TABLES, VIDEOS
+from trajsig_ros.pipeline import TABLES, VIDEOS, open_archive
 from trajsig_ros.recognition.model import GestureModel
 from trajsig_ros.recognition.recognizer import RecognizerSettings
 from trajsig_ros.trajectory.recording import BACKGROUND_LABEL, Recording, cut_gestures, with_labels
@@ -74,7 +73,7 @@ def evaluate(
     everything = [
         _empty_results(str(name), _load(Path(name), protocol), data, protocol) for name in models
     ]
-    items = _items(Path(data).absolute(), protocol.split)
+    items = _items(Path(data).absolute(), protocol)
     for parts in workers.map(partial(_score_all, paths, protocol), items, "recordings"):
         for results, part in zip(everything, parts, strict=True):
             results.extend(part)
@@ -105,8 +104,9 @@ def _warn_of_unknown_labels(results: ModelResults) -> None:
         logger.warning("%s", results.warnings[-1])
 
 
-def _items(data: Path, split: str) -> Sequence[Item]:
-    items = read_archive(data, split) if is_archive(data) else find_entries(data, split)
+def _items(data: Path, protocol: Protocol) -> Sequence[Item]:
+    split, config = protocol.split, protocol.config
+    items = open_archive(data, split, config) if is_archive(data) else find_entries(data, split)
     if not items:
         raise TrajsigError(f"{data}: has no recordings in the split {split}; try --split all")
     return items
@@ -195,7 +195,7 @@ def _as_remembered(protocol: Protocol, model: GestureModel | Reference) -> Proto
     made = model.preprocessing
     config = {VIDEOS: {"landmarks": made.landmarks}} if made.landmarks else {}
     config |= protocol.config
-    tables = {"channels": list(made.channels)} if made.channels else {}
+    tables = {"channels": list(made.channels), "points": list(made.points)}
     return replace(protocol, config=config | {TABLES: tables | config.get(TABLES, {})})
 
 

@@ -1,24 +1,23 @@
 """One HTML file that needs nothing else, and the same results as JSON and CSV."""
 
-import base64
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from trajsig_ros.evaluation.metrics import fits
+from trajsig_ros.evaluation.pages import write_page
 from trajsig_ros.evaluation.results import ModelResults
 from trajsig_ros.evaluation.summary import details, summarize
-from trajsig_ros.evaluation.wording import FIGURES, figure_text
+from trajsig_ros.evaluation.wording import FIGURES
 from trajsig_ros.io.atomic import atomic_write
 from trajsig_ros.io.tables import write_rows
-from trajsig_ros.plots.evaluation import COLOURS, plot_mistake, plot_sensitivity
+from trajsig_ros.plots.colours import COLOURS
+from trajsig_ros.plots.evaluation import plot_mistake, plot_sensitivity
 
 MISTAKES_DRAWN = 9
 TRIALS_DRAWN = 3
@@ -54,18 +53,7 @@ def write_report(
     curves = [details(results)["sensitivity_curve"] for results in models]
     curve = plot_sensitivity(curves) if any(curves) else None
     values = {"title": title, "parts": parts, "sections": sections, "titles": FIGURES}
-    write_page(path, Path(__file__).with_suffix(".html"), values | {"curve": curve})
-
-
-def write_page(path: str | Path, template: Path, values: dict[str, Any]) -> None:
-    """Text is escaped, and the filter `image` embeds a figure."""
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {"image": _image, "figure": figure_text, "json": _json}
-    page = environment.from_string(template.read_text("utf-8")).render(values)
-    with atomic_write(path) as file:
-        file.write(page.encode(errors="replace"))
+    write_page(path, "report.html", values | {"curve": curve})
 
 
 def write_data(folder: Path, models: Sequence[ModelResults]) -> None:
@@ -175,13 +163,3 @@ def _worst_trials(results: ModelResults) -> Iterator[tuple[str, Figure]]:
 
         for trial in sorted(results.trials, key=lambda t: t.comparison.score)[:TRIALS_DRAWN]:
             yield trial.name, plot_comparison(results.reference, trial.comparison)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _image(figure: Figure) -> str:
-    picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=130, metadata={"Software": None})
-    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"

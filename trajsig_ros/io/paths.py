@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".dat")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".dat", ".trc", ".c3d")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts")
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 _STORAGE = re.compile(r"\.(mcap|db3)(\.zstd?)?$", re.IGNORECASE)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import Publisher, PublisherEventCallbacks
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
@@ -18,6 +18,7 @@ from trajsig_ros.io.messages import POINT_TYPES, seconds
 from trajsig_ros.nodes.health import Health
 from trajsig_ros.nodes.lateness import Lateness, LatenessSettings
 from trajsig_ros.nodes.parameters import Parameters
+from trajsig_ros.nodes.qos import best_effort, latching
 from trajsig_ros.settings import Settings, SomeSettings
 from trajsig_ros.trajectory.stamps import FrozenStamps
 
@@ -116,7 +117,7 @@ class TrajsigNode(Node):
             message_type,
             topic,
             count_and_call if expected else guarded,
-            QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT),
+            best_effort(depth),
             qos_overriding_options=OVERRIDABLE,
         )
         lossy = subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
@@ -136,9 +137,7 @@ class TrajsigNode(Node):
         self, message_type: Any, topic: str, *, depth: int = QUEUE_DEPTH, latched: bool = False
     ) -> Publisher:
         """Reliable, which suits any subscriber. A `latched` topic keeps its last message."""
-        qos = QoSProfile(depth=depth)
-        if latched:
-            qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        qos = latching() if latched else QoSProfile(depth=depth)
         # The executor would poll each publisher's QoS events at every message, and hands have 42.
         events = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(

@@ -9,12 +9,13 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from trajsig_ros.io.config import SHIPPED
 from trajsig_ros.nodes.base import TrajsigNode
+from trajsig_ros.nodes.qos import best_effort
 from trajsig_ros.tracking.recordings.sources import uncompressed
 
 # Under load the middleware keeps this many of a stream's newest frames, and drops the oldest.
@@ -40,14 +41,14 @@ def subscribe_to_info(node: TrajsigNode, topic: str, callback: Callable[[Any], A
 
 def _follow_publishers(node: TrajsigNode, subscription: Subscription, want_old: bool) -> None:
     topic, kind, callback = subscription.topic_name, subscription.msg_type, subscription.callback
-    if any(name.startswith(f"qos_overrides.{topic}.sub") for name in node._parameter_overrides):
+    if node.overrides_qos(topic):
         return
 
     def look() -> None:
         nonlocal subscription
         offers = [offer.qos_profile for offer in node.get_publishers_info_by_topic(topic)]
         now = subscription.qos_profile
-        wanted = QoSProfile(depth=now.depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        wanted = best_effort(now.depth)
         if all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers):
             wanted.reliability = ReliabilityPolicy.RELIABLE
         if want_old and all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers):

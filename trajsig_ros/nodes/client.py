@@ -11,10 +11,10 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.nodes.qos import latching
 
 QUEUE_DEPTH = 10_000
 
@@ -60,8 +60,7 @@ class Client:
     def collect(self, message_type: Any, topic: str, latched: bool = False) -> list[Any]:
         """A list that grows with each message on `topic`."""
         messages: list[Any] = []
-        durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
-        qos = QoSProfile(depth=QUEUE_DEPTH, durability=durability)
+        qos = latching(QUEUE_DEPTH) if latched else QUEUE_DEPTH
         self.node.create_subscription(message_type, topic, messages.append, qos)
         return messages
 

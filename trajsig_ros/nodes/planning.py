@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from builtin_interfaces.msg import Duration
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -19,6 +19,7 @@ from trajsig_ros.feedback.reference import Reference
 from trajsig_ros.feedback.reproduction import PathSettings, reproduce
 from trajsig_ros.io.urdf import Joint, Robot
 from trajsig_ros.nodes.base import TrajsigNode
+from trajsig_ros.nodes.qos import latching
 from trajsig_ros.trajectory.types import Trajectory
 
 # A joint's state is no longer known after this many seconds.
@@ -44,8 +45,7 @@ class PlanService:
         self._planners.clear()
         if reference and reference.space.channels and not self._listening:
             self._listening, subscribe = True, self._node.create_subscription
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            subscribe(String, "robot_description", self._on_description, latched)
+            subscribe(String, "robot_description", self._on_description, latching())
             # At 1 kHz, decoding each message would slow the feedback down.
             subscribe(JointState, "joint_states", self._on_state, qos_profile_sensor_data, raw=True)
 

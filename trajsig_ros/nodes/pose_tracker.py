@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
 from trajsig_ros import msg
@@ -20,6 +19,7 @@ from trajsig_ros.io.messages import point_name, sample_from_message
 from trajsig_ros.io.urdf import Chain, Robot
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
 from trajsig_ros.nodes.conversions import sample_message
+from trajsig_ros.nodes.qos import latching
 from trajsig_ros.nodes.transforms import FixedFrame, FrameSettings, TfListener
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.stamps import RESTART_SECONDS
@@ -72,9 +72,8 @@ class PoseTrackerNode(TrajsigNode):
             self._chain = Robot.load(self._robot.urdf).chain(self._robot.tool, self._robot.base)
         elif self._robot.tool:
             require_extra("robots", "pytransform3d", "a tool's pose")
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             describe = self.guarded(self._on_description)
-            self.create_subscription(String, "robot_description", describe, latched)
+            self.create_subscription(String, "robot_description", describe, latching())
         self._merger = SampleMerger(len(self._names), self._names)
         self._fixed_frame = FixedFrame(self)
         self._points = self.advertise(msg.Sample, "points")

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
-
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.transforms import TransformBuffer
 from trajsig_ros.nodes.base import TICK_SECONDS, TrajsigNode
+from trajsig_ros.nodes.qos import latching
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.types import Sample
 
@@ -44,8 +43,8 @@ class TfListener:
                 self.buffer.add(transform, static, node.now())
             on_update()
 
-        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        node.create_subscription(TFMessage, "/tf_static", node.guarded(partial(add, True)), latched)
+        add_static = node.guarded(partial(add, True))
+        node.create_subscription(TFMessage, "/tf_static", add_static, latching(100))
         node.subscribe(TFMessage, "/tf", partial(add, False), expected=False)
 
 

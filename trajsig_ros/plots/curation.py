@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.io.joints import is_gripper
-from trajsig_ros.plots.evaluation import COLOURS
+from trajsig_ros.plots.colours import COLOURS
 from trajsig_ros.trajectory.types import Trajectory
 
 PANELS, MOST_SAMPLES = 4, 2000

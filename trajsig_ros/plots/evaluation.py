@@ -6,9 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from trajsig_ros.arrays import Floats
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+from trajsig_ros.plots.colours import COLOURS
 
 
 def plot_sensitivity(curves: Sequence[Sequence[Mapping[str, float]]]) -> Figure:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial.transform import Rotation
 
-from trajsig_ros.plots.evaluation import COLOURS
+from trajsig_ros.plots.colours import COLOURS
 from trajsig_ros.trajectory.types import Trajectory
 
 

@@ -18,7 +18,7 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.feedback.perception import Perception
 from trajsig_ros.io.atomic import atomic_write
 from trajsig_ros.models.mixture import Mixture, Regression
-from trajsig_ros.plots.evaluation import COLOURS
+from trajsig_ros.plots.colours import COLOURS
 
 SYMBOLS = ("κ", "κ$_s$", "τ", "τ$_s$")
 SI_LABELS = tuple(

@@ -48,7 +48,7 @@ def _jumped_to_zero(state: Floats, place: Floats) -> bool:
     if step < np.inf:
         # The way from the start, or from a run of zeros, tells nothing of the point's speed.
         state[3] = 0.0 if state[0] == state[1] == state[2] == 0 else step
-        state[:3] = place
+        state[0], state[1], state[2] = place[0], place[1], place[2]
     return False
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
 from trajsig_ros import msg
@@ -16,6 +15,7 @@ from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.base import QUEUE_DEPTH, TICK_SECONDS
 from trajsig_ros.nodes.client import Client
 from trajsig_ros.nodes.conversions import sample_from
+from trajsig_ros.nodes.qos import best_effort, latching
 from trajsig_ros.tracking.images import colour_image
 from trajsig_ros.trajectory.stamps import FrozenStamps
 from trajsig_ros.trajectory.types import Sample
@@ -54,9 +54,7 @@ class Topics:
             except (ValueError, KeyError) as error:
                 self.board.notify(f"{topic}: {error}", good=False)
 
-        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        if latched:
-            qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        qos = latching() if latched else best_effort(depth)
         return self.client.node.create_subscription(message_type, topic, guarded, qos)
 
     def call(self, service_type: Any, name: str, **request: Any) -> str:
