@@ -1,7 +1,8 @@
 """The manual's code runs, its commands exist, and its links and generated pages are current.
 
 Each page runs in a folder of its own that holds the demo's output. A Python block runs unless the
-line before it is `<!-- not run -->`; a shell block runs if that line is `<!-- run -->`.
+line before it is `<!-- not run -->`; a shell block runs if that line is `<!-- run -->` or, where the
+nodes are built, `<!-- run with ROS -->`.
 """
 
 import re
@@ -9,6 +10,7 @@ import runpy
 import shlex
 import shutil
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -19,21 +21,31 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- ([\w ]+) -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHELLS = ("sh", "bash")
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+HAS_ROS = bool(find_spec("rclpy") and find_spec("trajsig_ros.msg"))
+MARKS = ("run", "run with ROS") if HAS_ROS else ("run",)
+
+
+def title(page):
+    return str(page.relative_to(ROOT))
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=title)
 
 
 def runnable(page):
     return [
         (language, code)
         for mark, language, code in BLOCK.findall(page.read_text())
-        if (language == "python" and mark != "not run") or (language in SHELLS and mark == "run")
+        if (language == "python" and mark != "not run") or (language in SHELLS and mark in MARKS)
     ]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.exists() and runnable(page)], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=title)
 def test_the_code_runs(page, demo, tmp_path, monkeypatch):
+    if HAS_ROS:
+        from trajsig_ros.nodes.sandbox import isolate
+
+        isolate()
     shutil.copytree(demo[0], tmp_path / "trajsig-demo")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
