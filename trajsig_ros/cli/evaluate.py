@@ -20,7 +20,6 @@ from trajsig_ros.cli.output import complain, emit
 from trajsig_ros.cli.overwriting import add_force_option, protect_folder, protect_inputs
 from trajsig_ros.commanding.wake import WakeSettings
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.evaluation.cache import default_cache
 from trajsig_ros.evaluation.metrics import stream_metrics
 from trajsig_ros.evaluation.protocols import CURVE, Protocol, evaluate
 from trajsig_ros.evaluation.results import ModelResults
@@ -28,6 +27,7 @@ from trajsig_ros.evaluation.summary import summarize
 from trajsig_ros.evaluation.wording import FIGURES, figure_text
 from trajsig_ros.evaluation.workers import Workers
 from trajsig_ros.io.datasets import REPORT_FILES
+from trajsig_ros.io.paths import cache_folder
 from trajsig_ros.recognition.recognizer import RecognizerSettings
 
 THRESHOLD_MISSED = 3
@@ -115,7 +115,9 @@ def _protocol(arguments: argparse.Namespace) -> Protocol:
         person=arguments.person or "",
         curve=CURVE if arguments.output else (),
         folds=arguments.cross_validate,
-        cache=None if arguments.no_cache else (arguments.cache or default_cache()).absolute(),
+        cache=None
+        if arguments.no_cache
+        else (arguments.cache or cache_folder("tracks")).absolute(),
     )
 
 

@@ -41,7 +41,7 @@ from trajsig_ros.tracking.options import MonoSettings
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.view.board import Board
 from trajsig_ros.view.engine import LocalGestures, LocalTrials
-from trajsig_ros.view.feeds import Camera, Feed, Playback
+from trajsig_ros.view.feeds import CameraFeed, Feed, Playback
 
 if TYPE_CHECKING:
     from trajsig_ros.nodes.view.topics import Topics
@@ -213,7 +213,7 @@ def _feed(
     if arguments.camera:
         board.source = f"camera {arguments.camera}"
         values = tracker_parameters(config).get(MONO, {}) | config[VIDEOS]
-        return Camera(board, arguments.camera, MonoSettings.from_mapping(values))
+        return CameraFeed(board, arguments.camera, MonoSettings.from_mapping(values))
     if arguments.input:
         board.source = arguments.input
         opener = partial(open_samples, arguments.input, topics, config)

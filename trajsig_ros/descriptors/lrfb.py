@@ -27,14 +27,18 @@ def lrfb(
     cell: float | None = None,
     horizon: float = math.inf,
     nearest: bool = False,
+    rows: slice = slice(None),
 ) -> Floats:
-    """(samples, 7): the frame's rotation since the sample before, and the root velocity (eq. 4).
+    """(rows, 7): the frame's rotation since the sample before, and the root velocity (eq. 4).
 
     The rotation is a quaternion w, x, y, z. The velocity is the paper's Rᵀv, which keeps the
     direction of travel, or if `view_invariant` Fᵀv. The other arguments are `local_frames`'s.
     """
     frames = local_frames(times, xyz, width, cell, horizon, nearest)
-    return _of_frames(frames, root_velocity(times, xyz), view_invariant)
+    start, stop, _ = rows.indices(len(xyz))
+    needed = slice(max(start - 1, 0), stop)
+    values = _of_frames(frames[needed], root_velocity(times, xyz)[needed], view_invariant)
+    return values[start - needed.start :]
 
 
 def describe_lrfb(

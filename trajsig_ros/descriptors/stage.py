@@ -154,10 +154,9 @@ class _Motion:
             described_rows *= clean_rows > 2 * LEAST_REACH
         preprocessing = self._preprocessing
         smoothed = smooth(times, clean, preprocessing.smoothing, preprocessing.window)
-        results: list[Sample | Description] = [
-            replace(kept.sample(row), positions=self._all(row, smoothed[row]))
-            for row in range(self._smoothed, smooth_rows)
-        ]
+        due = slice(self._smoothed, smooth_rows)
+        given = replace(kept.take(due), positions=self._among_all(due, smoothed[due]))
+        results: list[Sample | Description] = [*given.samples()]
         self._smoothed = max(self._smoothed, smooth_rows)
         if described_rows > self._described:
             results += self._describe(times, clean, smoothed, described_rows)
@@ -182,19 +181,18 @@ class _Motion:
                 settings.segment_width,
                 settings.cell,
                 settings.horizon,
-            )[rows.start - start : stop - start]
-        every = ((row, self._all(row, one)) for row, one in enumerate(values, rows.start))
-        return [
-            Description(
-                float(times[row]), self._names, self._frame, one[:, :4], one[:, 4], one[:, 5:]
+                rows=slice(rows.start - start, stop - start),
             )
-            for row, one in every
+        return [
+            Description(stamp, self._names, self._frame, one[:, :4], one[:, 4], one[:, 5:])
+            for stamp, one in zip(times[rows].tolist(), self._among_all(rows, values), strict=True)
         ]
 
-    def _all(self, row: int, values: Floats) -> Floats:
+    def _among_all(self, rows: slice, values: Floats) -> Floats:
         """The tracked points' values among all points, NaN for those that are lost by then."""
-        every = np.full((len(self._names), values.shape[1]), np.nan)
-        every[self._tracked] = np.where(self._last_seen[:, None] < self._times[row], np.nan, values)
+        every = np.full((len(values), len(self._names), values.shape[2]), np.nan)
+        lost = self._last_seen < self._times[rows, None]
+        every[:, self._tracked] = np.where(lost[..., None], np.nan, values)
         return every
 
     def _anchors(self) -> list[tuple[Ints, Ints]]:

@@ -23,10 +23,6 @@ from trajsig_ros.trajectory.types import Sample
 logger = logging.getLogger(__name__)
 
 
-def default_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "trajsig", "tracks")
-
-
 def cached_samples(
     path: Path, topics: Sequence[str], config: pipeline.Config | None, cache: Path | None
 ) -> Iterator[Sample]:

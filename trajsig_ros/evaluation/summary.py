@@ -18,7 +18,7 @@ PIECE_SECONDS = 10.0
 Z = 1.959964
 
 # For each group of results, how many count for a figure and how many against it.
-Tally = dict[Any, Floats]
+Counts = dict[Any, Floats]
 
 
 def summarize(results: ModelResults, baseline: ModelResults | None = None) -> dict[str, Any]:
@@ -105,8 +105,8 @@ def _by(items: Iterable[Any], key: str, figures: Callable[[Any], Any]) -> dict[s
     return {name: figures(groups[name]) for name in sorted(groups) if name}
 
 
-def _tallies(results: ModelResults) -> dict[str, Tally]:
-    tallies: dict[str, Tally] = defaultdict(lambda: defaultdict(lambda: np.zeros(2)))
+def _tallies(results: ModelResults) -> dict[str, Counts]:
+    tallies: dict[str, Counts] = defaultdict(lambda: defaultdict(lambda: np.zeros(2)))
     for group, (hits, misses, false_alarms) in _outcomes(results.streams):
         tallies["precision"][group] += hits, false_alarms
         tallies["recall"][group] += hits, misses
@@ -149,7 +149,7 @@ def _resampled(counts: Floats) -> Floats:
     return np.asarray(sums[..., 0] / np.maximum(sums.sum(axis=-1), 1e-12))
 
 
-def _interval(name: str, tally: Tally) -> list[float]:
+def _interval(name: str, tally: Counts) -> list[float]:
     """The bootstrap's, widened to Wilson's, since few results that all agree prove little."""
     counts = np.array(list(tally.values()))
     low, high = np.percentile(_resampled(counts), [2.5, 97.5]).tolist()
@@ -170,7 +170,7 @@ def wilson(count: float, total: float) -> tuple[float, float]:
     return max(middle - half, 0.0), min(middle + half, 1.0)
 
 
-def _change(tally: Tally, before: Tally) -> tuple[float, list[float]]:
+def _change(tally: Counts, before: Counts) -> tuple[float, list[float]]:
     """Both models get the same resamples, which cancels what is hard for both."""
     groups = sorted(tally.keys() | before.keys())
     counts = np.array([[tally[group], before[group]] for group in groups])

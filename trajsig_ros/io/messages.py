@@ -1,5 +1,7 @@
 """Messages as samples. Only field names are used, so rclpy's and rosbags' messages both fit."""
 
+from collections.abc import Callable
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -56,6 +58,10 @@ def sample_from_message(
     if type_name in SCALAR_TYPES:
         value = np.array([message.data], np.float64)
         return Sample(stamp, np.empty((0, 3)), (), channels=value, channel_names=(name,))
+    frame = message.header.frame_id if hasattr(message, "header") else ""
+    if type_name in _FIELDS:
+        pose = np.array([_pose_getter(type_name)(message)], np.float64)
+        return Sample(stamp, pose[:, :3], (name,), pose[:, 3:] if pose.size > 3 else None, frame)
     confidences = channels = channel_names = ()
     if type_name == SAMPLE_TYPE:
         names, positions = tuple(message.names), message.positions
@@ -74,23 +80,26 @@ def sample_from_message(
         names = tuple(f"{name}_{index}" for index in range(len(message.poses)))
         positions = [pose.position for pose in message.poses]
         orientations = [pose.orientation for pose in message.poses]
-    elif type_name in _BODIES_TYPES:
+    else:
         bodies = message.rigidbodies
         names = tuple(body.rigid_body_name or f"{name}_{i}" for i, body in enumerate(bodies))
         positions = [body.pose.position for body in bodies]
         orientations = [body.pose.orientation for body in bodies]
-    else:
-        position, orientation = _FIELDS[type_name]
-        names, positions = (name,), [attrgetter(position)(message) if position else message]
-        orientations = [attrgetter(orientation)(message)] if orientation else []
     check_size(1, len(names) + len(channel_names))
     return Sample(
         stamp,
         np.array([_XYZ(item) for item in positions], np.float64).reshape(-1, 3),
         names,
         np.array([_XYZW(item) for item in orientations], np.float64) if orientations else None,
-        message.header.frame_id if hasattr(message, "header") else "",
+        frame,
         np.array(confidences, np.float64) if len(confidences) else None,
         np.array(channels, np.float64) if channel_names else None,
         channel_names,
     )
+
+
+@cache
+def _pose_getter(type_name: str) -> Callable[[Any], tuple[float, ...]]:
+    position, orientation = _FIELDS[type_name]
+    paths = [f"{position}.{axis}".lstrip(".") for axis in "xyz"]
+    return attrgetter(*paths, *(f"{orientation}.{axis}" for axis in "xyzw" if orientation))

@@ -1,5 +1,6 @@
 """Telling kinds of input apart by their paths, without loading a reader."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -54,3 +55,7 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(
         paths, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)), path)
     )
+
+
+def cache_folder(name: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "trajsig", name).expanduser()

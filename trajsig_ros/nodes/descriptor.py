@@ -26,7 +26,7 @@ PATH_POSES, PATH_INTERVAL = 200, 0.1
 
 
 @dataclass(frozen=True)
-class PathSettings(Settings):
+class TrailSettings(Settings):
     path_point: str = setting("", "The point that `path` follows; the first if empty.")
     path_seconds: float = setting(4.0, "How far back `path` goes (s).", low=0.1, high=600.0)
 
@@ -42,13 +42,13 @@ class DescriptorNode(TrajsigNode):
     - Publishes `path` (nav_msgs/Path): the recent smoothed motion, for RViz.
     """
 
-    SETTINGS = (DescriptorSettings, PathSettings, Preprocessing)
+    SETTINGS = (DescriptorSettings, TrailSettings, Preprocessing)
 
     def __init__(self, name: str = "descriptor", **options: Any) -> None:
         super().__init__(name, **options)
         self._stage = Describer(self.settings(DescriptorSettings), self.settings(Preprocessing))
         self._stage.warm_up()
-        self._path_settings = self.settings(PathSettings)
+        self._path_settings = self.settings(TrailSettings)
         self._poses: deque[PoseStamped] = deque()
         self._path_sent = -np.inf
         self._smoothed = self.advertise(msg.Sample, "smoothed")

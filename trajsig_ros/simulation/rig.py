@@ -9,7 +9,7 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.settings import Settings, setting
-from trajsig_ros.simulation.view import Ball, View, paint
+from trajsig_ros.simulation.renderer import Ball, Renderer, paint
 from trajsig_ros.tracking.detectors.colour.target import COLOURS
 from trajsig_ros.tracking.geometry.camera import Camera
 from trajsig_ros.tracking.images import Pixels
@@ -77,7 +77,7 @@ class Rig:
         hues = [COLOURS[name].hue for name in settings.colors]
         self._paints = [paint(hue, 215, 205) for hue in hues]
         self._views = [
-            View(camera, settings.blur, settings.noise, self._random)
+            Renderer(camera, settings.blur, settings.noise, self._random)
             for camera in self.cameras[: 1 + stereo]
         ]
         self._furnish(hues)

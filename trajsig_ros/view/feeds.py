@@ -104,7 +104,7 @@ class Playback:
         self._picture = annotated(images, detector)
 
 
-class Camera:
+class CameraFeed:
     """Bare hands or a body before a camera. Frames that come while it is busy are skipped."""
 
     def __init__(self, board: Board, name: str, settings: MonoSettings) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.atomic import atomic_write
+from trajsig_ros.io.paths import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +28,7 @@ SHA256 = {
 
 
 def model_folder(given: str = "") -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "trajsig", "landmarks")
-    return Path(given or os.environ.get("TRAJSIG_MODELS") or cache).expanduser()
+    return Path(given or os.environ.get("TRAJSIG_MODELS") or cache_folder("landmarks")).expanduser()
 
 
 def model_bytes(name: str, folder: Path) -> bytes:

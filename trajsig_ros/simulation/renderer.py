@@ -36,7 +36,7 @@ def paint(hue: float, saturation: float, value: float) -> Floats:
     return cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR)[0, 0].astype(np.float32)
 
 
-class View:
+class Renderer:
     """Add the panels from far to near, finish the room, and then shoot."""
 
     def __init__(
