@@ -23,6 +23,13 @@ endif()
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_dependencies})
+if(PYTHON_MESSAGES_ONLY)
+  # Reading their headers once, and not for each message, takes a third off the build.
+  foreach(part generator_py typesupport_c typesupport_fastrtps_c typesupport_introspection_c)
+    set_target_properties(${PROJECT_NAME}__rosidl_${part}
+      PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endforeach()
+endif()
 # CMake refuses to export NumPy's include folder from a venv inside the checkout. Nothing needs it.
 set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
 

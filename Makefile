@@ -12,27 +12,33 @@ ACTIVATE = . $(VENV)/ros.sh &&
 
 .PHONY: build venv tools demo test lint docs clean python
 
-build venv: python
-	@$(BOOTSTRAP) $@
+venv: python
+	@$(BOOTSTRAP) venv --also extras
+
+build: python
+	@$(BOOTSTRAP) build --also extras
+	@$(ACTIVATE) trajsig compile
 
 tools: python
-	@$(BOOTSTRAP) venv --tools test lint
+	@$(BOOTSTRAP) venv --also extras test lint
 
-demo: build
+demo: python
+	@$(BOOTSTRAP) build
 	@$(ACTIVATE) trajsig demo --live $(ARGS)
 
 test: python
-	@$(BOOTSTRAP) build --tools test
+	@$(BOOTSTRAP) build --also extras test
 	@$(ACTIVATE) ROS_PYTHON_CHECK_FIELDS=1 python -m pytest $(ARGS)
 
 lint: python
-	@$(BOOTSTRAP) venv --tools lint
+	@$(BOOTSTRAP) venv --also extras lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-docs: build
+docs: python
+	@$(BOOTSTRAP) build --also extras
 	@$(ACTIVATE) python scripts/reference.py
 
 clean:

@@ -10,29 +10,36 @@ import os
 import subprocess
 import sys
 from importlib.util import find_spec
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 from feedback_speed import motion
 from timing import command, python, race
 
+from trajsig_ros.descriptors.catalog import DESCRIPTORS
 from trajsig_ros.descriptors.lrfb import lrfb
 from trajsig_ros.descriptors.signature import full_signature
+from trajsig_ros.evaluation.curating import curate, read_episodes
 from trajsig_ros.evaluation.protocols import evaluate
 from trajsig_ros.feedback.comparison import compare
+from trajsig_ros.feedback.planning.planner import Planner
 from trajsig_ros.feedback.reference import Reference, build_reference
 from trajsig_ros.io.bags.writer import BagWriter
 from trajsig_ros.io.datasets import read_dataset
 from trajsig_ros.io.labels import write_labels
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.pipeline import open_samples, open_trajectory
-from trajsig_ros.recognition.model import GestureModel
+from trajsig_ros.recognition.model import METHODS, GestureModel, TrainingSettings
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.person import DIGITS, Person
+from trajsig_ros.simulation.pour import pour
 from trajsig_ros.simulation.rig import Rig, RigSettings
 from trajsig_ros.simulation.rig_bag import write_rig_bag
+from trajsig_ros.tracking.detectors.landmarks.hand import HandModel
 from trajsig_ros.trajectory.types import Trajectory
 
 DATA = "TRAJSIG_DATA"
@@ -42,12 +49,14 @@ SCRIPTS = {
     "descriptors": (),
     "tracking_speed": (),
     "feedback_speed": (),
+    "tracking_landmarks_live": ("rclpy", "ai_edge_litert", DATA),
     "dtw": ("aeon", "dtaidistance", "tslearn"),
     "recognition": ("aeon", DATA),
     "spotting": ("aeon", DATA),
     "evaluation": (DATA,),
     "nodes": ("rclpy",),
     "tracking_live": ("rclpy",),
+    "first_run": (),
 }
 
 
@@ -71,6 +80,32 @@ def write_inputs(folder, scale):
     for seed in range(5):
         write_csv(folder / f"demonstrations/{seed}.csv", motion(10 * scale, 100, seed))
     write_csv(folder / "trial.csv", motion(10 * scale, 100, 9))
+    for seed in range(20 * scale):
+        write_csv(folder / f"pours/{seed}.csv", pour(seed))
+    for seed in range(3 * scale):
+        write_hands(folder / f"hands/{seed}", Person(seed).perform(DIGITS))
+    write_hands(folder / "hands-stream", stream)
+    if os.environ.get(DATA):
+        write_video(folder / "video.avi", 30 * scale)
+
+
+def write_hands(stem, recording):
+    """Two stiff hands, of which the right one draws."""
+    random, path = np.random.default_rng(0), recording.trajectory.positions
+    shape = random.normal(0, 0.04, (21, 3))
+    both = np.concatenate([path[:1] + shape + 0 * path, path + shape], axis=1)
+    both += random.normal(0, 0.001, both.shape)
+    write_csv(f"{stem}.csv", Trajectory(recording.trajectory.times, both, HandModel.names))
+    write_labels(f"{stem}.labels.csv", recording.segments)
+
+
+def write_video(path, frames):
+    """A real hand, forwards and backwards."""
+    files = sorted(Path(os.environ[DATA], "camera/rgbd_hand/color").iterdir())
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 480))
+    for file in islice(cycle(files + files[::-1]), frames):
+        video.write(cv2.imread(str(file)))
+    video.release()
 
 
 def cases(folder, model):
@@ -86,6 +121,35 @@ def cases(folder, model):
     def read_all(files):
         return [open_trajectory(file) for file in sorted(files.iterdir())]
 
+    def learning(title, data, model, source, **settings):
+        """Training, and replay with the usual input's model."""
+        options = [word for key, value in settings.items() for word in (f"--{key}", value)]
+        own = folder / model.name
+        return {
+            f"train, {title}": (
+                ("train", data, "-o", own, *options),
+                lambda: train(read_dataset(data), TrainingSettings(**settings)).save(own),
+            ),
+            f"replay, {title}": (
+                ("replay", model, source),
+                lambda: list(replay(Recognizer(GestureModel.load(model)), open_samples(source))),
+            ),
+        }
+
+    choices = [{"method": method} for method in list(METHODS)[1:]]
+    choices += [{"descriptor": descriptor} for descriptor in DESCRIPTORS[1:]]
+    others = learning(
+        "42 points", folder / "hands", model.with_name("hands.model"), folder / "hands-stream.csv"
+    )
+    for choice in choices:
+        (title,) = choice.values()
+        others |= learning(title, people, model.with_name(f"{title}.model"), stream, **choice)
+    if (video := folder / "video.avi").exists():
+        hands = {"videos": {"landmarks": "hands"}}
+        others["track, video"] = (
+            ("track", video, "--landmarks", "hands", "-o", out),
+            lambda: write_csv(out, open_trajectory(video, config=hands)),
+        )
     return {
         "track": (
             ("track", cameras, "-o", out),
@@ -104,17 +168,10 @@ def cases(folder, model):
             ("describe", stream, "-o", described, "--descriptor", "lrfb"),
             lambda: describe(lrfb),
         ),
-        "train": (
-            ("train", people, "-o", folder / "model"),
-            lambda: train(read_dataset(people)).save(folder / "model"),
-        ),
+        **learning("default", people, model, stream),
         "classify": (
             ("classify", model, cut),
             lambda: list(map(GestureModel.load(model).classify, read_all(cut))),
-        ),
-        "replay": (
-            ("replay", model, stream),
-            lambda: list(replay(Recognizer(GestureModel.load(model)), open_samples(stream))),
         ),
         "evaluate": (("evaluate", model, stream), lambda: evaluate([model], stream)),
         "reference": (
@@ -125,6 +182,12 @@ def cases(folder, model):
             ("compare", trial, "--reference", reference),
             lambda: compare(Reference.load(reference), open_trajectory(trial)),
         ),
+        "plan": (
+            ("plan", reference, "-o", out),
+            lambda: write_csv(out, Planner.of(Reference.load(reference)).plan()),
+        ),
+        "curate": (("curate", folder / "pours"), lambda: curate(read_episodes(folder / "pours"))),
+        **others,
     }
 
 
@@ -135,14 +198,14 @@ def features():
         write_inputs(large, 10)
         both = [cases(folder, usual / "model") for folder in (usual, large)]
         print("CPU seconds and peak MB, on the usual input / on ten times as much")
-        print(f"{'':20}{'library':>17}{'growth':>8}{'command':>15}{'peak MB':>12}")
+        print(f"{'':22}{'library':>17}{'growth':>8}{'command':>15}{'peak MB':>12}")
         for name in both[0]:
             (words, work), (large_words, large_work) = (case[name] for case in both)
             short, long = race({"usual": work, "large": large_work}, rounds=1).values()
             # The first run may compile what only the command uses.
             first, second = min(command(*words), command(*words)), command(*large_words)
             print(
-                f"{name:20}{short:8.3f} / {long:6.3f}{long / short:7.1f}x{first.cpu:7.2f} /"
+                f"{name:22}{short:8.3f} / {long:6.3f}{long / short:7.1f}x{first.cpu:7.2f} /"
                 f"{second.cpu:6.2f}{first.megabytes:6.0f} /{second.megabytes:4.0f}",
                 flush=True,
             )

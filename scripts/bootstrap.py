@@ -17,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = ROOT / "requirements"
+# What not every target needs, with its lists of requirements.
+OPTIONAL = {"extras": "extra-*.txt", "test": "test.txt", "lint": "lint.txt"}
 # Not the venv's link to it, which may be about to go.
 BASE_PYTHON = Path(sys.executable).resolve()
 
@@ -78,8 +80,9 @@ def discard_if_foreign(venv, workspace, base):
 
 
 def pip_install(venv, *arguments):
-    quiet = ("-qq", "--no-compile", "--disable-pip-version-check")
-    run(venv / "bin/python", "-m", "pip", "install", *quiet, *arguments)
+    # On a terminal, pip's own lines show the progress.
+    options = ["--no-compile", "--disable-pip-version-check", *["-qq"] * (not sys.stderr.isatty())]
+    run(venv / "bin/python", "-m", "pip", "install", *options, *arguments)
 
 
 def install_lists(venv, lists, system_packages, constraints):
@@ -142,7 +145,7 @@ def build(venv, workspace, wheels):
         *("--build-base", workspace / "build", "--install-base", workspace / "install"),
         *("--symlink-install", "--cmake-force-configure"),
         *("--cmake-args", f"-DPython3_EXECUTABLE={venv / 'bin/python'}"),
-        *("--no-warn-unused-cli", f"-DPYTHON_MESSAGES_ONLY={'ON' if wheels else 'OFF'}"),
+        f"-DPYTHON_MESSAGES_ONLY={'ON' if wheels else 'OFF'}",
     ]
     run("sh", "-c", '. "$0" && exec "$@"', venv / "ros.sh", *colcon)
 
@@ -154,7 +157,7 @@ def main():
     parser.add_argument("--workspace", type=Path, default=ROOT, help="holds build/ and install/")
     parser.add_argument("--system-packages", action="store_true", help="let the venv see them")
     parser.add_argument("--constraints", type=Path, help="a pip constraints file")
-    parser.add_argument("--tools", nargs="+", default=[], choices=("test", "lint"))
+    parser.add_argument("--also", nargs="+", default=[], choices=OPTIONAL)
     options = parser.parse_args()
     venv, workspace = options.venv.resolve(), options.workspace.resolve()
     distro = os.environ.get("ROS_DISTRO")
@@ -162,7 +165,7 @@ def main():
     how = options.system_packages or not wheels, options.constraints
 
     with locked(venv):
-        patterns = ("library.txt", "extra-*.txt", *["ros-wheels.txt"] * wheels)
+        patterns = ("library.txt", *["ros-wheels.txt"] * wheels)
         lists = [path for pattern in patterns for path in sorted(REQUIREMENTS.glob(pattern))]
         base = fingerprint([], distro, sys.version_info[:2])
         installed = fingerprint(
@@ -175,11 +178,11 @@ def main():
             discard_if_foreign(venv, workspace, base)
             install(venv, lists, wheels, *how)
             (venv / ".installed").write_text(installed)
-        for name in options.tools:
-            tools, stamp = [REQUIREMENTS / f"{name}.txt"], venv / f"lib/.installed-{name}"
-            if not is_done(stamp, state := fingerprint(tools, installed)):
-                print(f"Installing the {name} tools...", file=sys.stderr)
-                install_lists(venv, tools, *how)
+        for name in options.also:
+            more, stamp = sorted(REQUIREMENTS.glob(OPTIONAL[name])), venv / f"lib/.installed-{name}"
+            if not is_done(stamp, state := fingerprint(more, installed)):
+                print(f"Installing the packages for: {name}...", file=sys.stderr)
+                install_lists(venv, more, *how)
                 stamp.write_text(state)
         write_activation(venv, workspace, wheels)
         if options.goal == "venv":

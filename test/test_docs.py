@@ -1,8 +1,8 @@
 """The manual's code runs, its commands exist, and its links and generated pages are current.
 
 Each page runs in a folder of its own that holds the demo's output. A Python block runs unless the
-line before it is `<!-- not run -->`; a shell block runs if that line is `<!-- run -->` or, where the
-nodes are built, `<!-- run with ROS -->`.
+line before it is `<!-- not run -->`; a shell block runs if that line is `<!-- run -->` or, where
+the nodes are built, `<!-- run with ROS -->`.
 """
 
 import re

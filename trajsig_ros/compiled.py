@@ -6,9 +6,11 @@ functions of the same module.
 
 import fcntl
 import logging
+import math
 import os
 import stat
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +21,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+ANNOUNCE_SECONDS = 5.0
 
 
 def compiled(function: Function) -> Function:
@@ -41,15 +44,17 @@ def inlined(function: Function) -> Function:
 
 
 class _Announcer(event.Listener):
-    """Says once why nothing seems to happen."""
+    """Says why nothing seems to happen, and again every few seconds."""
 
-    said = False
+    said = -math.inf
 
     def on_start(self, started: Any) -> None:
-        if not self.said:
-            self.said = True
+        function = started.data["dispatcher"].py_func
+        if time.monotonic() > self.said + ANNOUNCE_SECONDS and "trajsig" in function.__module__:
+            self.said = time.monotonic()
             logging.getLogger(__name__).info(
-                "compiling the inner loops, which can take a minute; later runs find them cached"
+                "compiling the inner loops, now of %s; later runs find them cached",
+                function.__module__.removeprefix("trajsig_ros."),
             )
 
     def on_end(self, ended: Any) -> None:
@@ -60,7 +65,9 @@ event.register("numba:compile", _Announcer())
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    dispatcher: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
     try:
         dispatcher._cache = _LockedCache(function)
     except RuntimeError:

@@ -32,6 +32,7 @@ COMMANDS = {
     "evaluate": "measure models on labelled data and write a report",
     "papers": "rerun the experiments of the two papers",
     "run": "start the nodes of a configuration file in one process",
+    "compile": "compile the inner loops now, so that no first start waits for that",
 }
 
 

@@ -68,8 +68,9 @@ def _losses(times: Floats, positions: Floats) -> Bools:
             usual = 0.0
             for k in range(i + 1, min(i + 4, count)):
                 usual = max(usual, _distance(path[k], path[k - 1]))
-            if times[i - 1] - times[first] > LEAST_FREEZE and 0 < usual < np.inf:
-                lost[first + (first > 0) : i, point] |= step > JUMP_RATIO * usual + LEAST_JUMP
+            froze = times[i - 1] - times[first] > LEAST_FREEZE
+            if froze and usual > 0 and step > JUMP_RATIO * usual + LEAST_JUMP:
+                lost[first + (first > 0) : i, point] = True
             first = i
     return lost
 
