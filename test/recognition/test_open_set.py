@@ -83,6 +83,26 @@ def test_an_idle_arm_may_do_as_it_likes(arms, left):
     assert events(arms, stream) == ["push", "circle"]
 
 
+def test_both_arms_together_are_not_the_gesture_of_one(arms):
+    stream = session("push")
+    stream.positions[:, 0] = stream.positions[:, 1] * (1, -1, 1)
+    recognizer = Recognizer(arms)
+    assert list(replay(recognizer, stream.samples())) == []
+    assert ("push", "joined") in [(one.label, one.reason) for one in recognizer.rejections]
+
+
+def test_a_still_arm_counts_if_nothing_else_tells_two_gestures_apart():
+    def raised(motion):
+        return replace(motion, positions=motion.positions + np.outer(np.eye(5)[0], (0, 0, 0.7)))
+
+    pushes = [body(arm("push"), seed=seed) for seed in range(3)]
+    examples = [Recording.of_gesture("", one, "push") for one in pushes]
+    examples += [Recording.of_gesture("", raised(one), "shifted") for one in pushes]
+    model = train(examples, None, Preprocessing(NAMES[:2], "hip_center"))
+    assert events(model, session("push")) == ["push"]
+    assert events(model, raised(session("push"))) == ["shifted"]
+
+
 def test_a_person_may_turn_and_walk(arms):
     stream = session("flick", "push")
     turns = Rotation.from_rotvec(np.outer(0.8 + 0.3 * stream.times, (0, 0, 1))).as_matrix()

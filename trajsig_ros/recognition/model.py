@@ -157,15 +157,16 @@ class GestureModel:
     def likeness(
         self, gesture: Trajectory, label: str, classifier: CalibratedClassifier | None
     ) -> float:
-        """The score of one label, less half that of the best other one. The better the examples
-        scored when they were left out, the more is expected."""
+        """The score of one label. The better the examples scored when they were left out, the
+        more is expected."""
         calibration, scores = self._scores(gesture, classifier)
-        scores = np.append(scores, calibration.threshold + calibration.margin)
+        own, usual = (
+            scores[self.moving_labels.index(label)],
+            calibration.threshold + calibration.margin,
+        )
         if not METHODS[self.settings.method].UNIT_SCORES:
-            scores = (0.4 + 0.4 * (scores - calibration.threshold) / calibration.margin).clip(0, 1)
-        own = self.moving_labels.index(label)
-        rival = np.delete(scores[:-1], own).max(initial=0.0)
-        return float(scores[own] - 0.5 * rival - 0.3 * scores[-1])
+            own, usual = np.clip(0.4 + 0.4 * calibration.fit_of(own), 0, 1), 0.8
+        return float(own - 0.3 * usual)
 
     def _scores(
         self, gesture: Trajectory, classifier: CalibratedClassifier | None

@@ -7,13 +7,13 @@ import numpy as np
 from trajsig_ros.arrays import Bools, Floats, check_shape
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
-from trajsig_ros.recognition.spotting.paths import Paths
 from trajsig_ros.trajectory.resampling import to_length
 
 # Examples are kept at this many frames, and motions compared with them at this many.
 EXAMPLE_FRAMES, MOTION_FRAMES = 16, 32
-# What a limb counts for in a gesture that does not use it.
-IDLE_EMPHASIS = 0.35
+# In a distance, the time from a gesture's start to its end counts as this many units.
+ORDER = 0.7
+_APART = np.subtract.outer(np.linspace(0, 1, MOTION_FRAMES), np.linspace(0, 1, EXAMPLE_FRAMES))
 MAX_SECONDS = 60.0
 
 
@@ -61,10 +61,6 @@ class Chain:
         """Frames between phases."""
         return max(self.duration / STEP / (self.phases - 1), 1.0)
 
-    @property
-    def emphasis(self) -> Floats:
-        return np.where(self.used, 1.0, IDLE_EMPHASIS)
-
     def calmed(self, parts: Floats, features: FrameFeatures) -> Floats:
         """(samples, parts, 3), with each idle limb standing where it stood in the examples."""
         if self.used.all():
@@ -74,13 +70,25 @@ class Chain:
             still[places] += (parts.mean(axis=0) - still)[places][self.used[places]].mean(axis=0)
         return np.where(self.used[:, None], parts, still)
 
+    def joining(self, parts: Floats, features: FrameFeatures) -> float:
+        """How far idle limbs go along with the used ones, in any direction: 1 for a mirror image,
+        and little for an arm that swings by itself."""
+        used = self.used[: features.places]
+        if used.all() or not used.any():
+            return 0.0
+        ways = (parts - parts.mean(axis=0))[:, : features.places]
+        together = np.einsum("tpi,tqj->pqij", ways[:, ~used], ways[:, used])
+        shared = np.linalg.svd(together, compute_uv=False).sum(axis=2).max()
+        return float(shared / ((ways[:, used] ** 2).sum(axis=(0, 2)).max() + 1e-12))
+
     def nearest(self, parts: Floats, features: FrameFeatures) -> tuple[float, float]:
         """A motion's distances from the nearest example, and from the nearest look-alike."""
         own, unwanted = np.split(self.distances(parts, features), [len(self.wanted)])
         return float(own.min()), float(unwanted.min(initial=np.inf))
 
     def distances(self, parts: Floats, features: FrameFeatures) -> Floats:
-        """From each example to the part of a motion that is most like it, as RMS in units."""
+        """From each example, as RMS in units: every frame of either to the nearest of the other
+        (the chamfer distance). Unlike a warping path, it forgives another number of beats."""
         places = int(self.used[: features.places].sum())
         motion = _comparable(to_length(parts, MOTION_FRAMES)[None, :, self.used], places, features)
         examples = _comparable(self.examples[:, :, self.used], places, features)
@@ -93,9 +101,10 @@ class Chain:
             examples[:, :, spatial] = examples[:, :, spatial] @ (left @ right)[:, None]
         a, b = motion.reshape(MOTION_FRAMES, -1), examples.reshape(-1, motion[0, 0].size)
         squared = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T
-        paths = Paths(np.zeros((len(examples), 7)), EXAMPLE_FRAMES)
-        means, _ = paths.extend(-squared.reshape(MOTION_FRAMES, -1, EXAMPLE_FRAMES))
-        return np.asarray(np.sqrt(np.maximum(-means[:, :, -1].max(axis=0), 1e-12)))
+        squared = squared.reshape(MOTION_FRAMES, -1, EXAMPLE_FRAMES).clip(1e-12)
+        squared += (ORDER * _APART[:, None]) ** 2
+        both = squared.min(axis=0).mean(axis=1) + squared.min(axis=2).mean(axis=0)
+        return np.asarray(np.sqrt(both / 2))
 
 
 def _comparable(motions: Floats, places: int, features: FrameFeatures) -> Floats:

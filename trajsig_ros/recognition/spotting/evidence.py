@@ -10,10 +10,13 @@ from trajsig_ros.trajectory.types import Trajectory
 
 # The log-odds of a good repetition of an example, and what each witness's doubt takes off. They
 # are rounded from logistic regressions. A classifier that has learnt from streams knows more.
-WEIGHTS = 1.7, {"weak": 4.0, "unlike": 4.0, "far": 3.0, "none": 20.0, "slow": 8.0}
-STREAM_WEIGHTS = 2.5, {"weak": 2.0, "unlike": 5.0, "far": 0.0, "none": 20.0, "slow": 0.0}
+_VETOES = {"none": 20.0, "joined": 10.0}
+WEIGHTS = 1.8, {"weak": 4.0, "unlike": 3.0, "far": 4.0, "slow": 8.0, **_VETOES}
+STREAM_WEIGHTS = 2.5, {"weak": 2.0, "unlike": 7.0, "far": 1.0, "slow": 0.0, **_VETOES}
 # The classifier's likeness of a good repetition.
-LIKE = 0.53
+LIKE = 0.58
+# An idle limb may go along with a gesture by this share of its size.
+FREE_JOINING = 0.4
 # From the lowest sensitivity to the highest, the log-odds that an event needs fall by this much.
 SENSITIVITY_RANGE = 8.0
 # A candidate waits this long (s) for a better one.
@@ -28,17 +31,24 @@ def weigh(
     far: float = 1.0,
     none: float = 0.0,
     pace: float = 1.0,
+    joining: float = 0.0,
 ) -> tuple[float, str]:
     """The log-odds of a gesture, and the witness that doubts it most.
 
     `score` is its path's and `likeness` the classifier's. Its distance from the examples is `far`
     times the expected one, and `none` times its distance from a look-alike taught as none.
-    Its speed or size is `pace` times the least that is usual.
+    Its speed or size is `pace` times the least that is usual, and idle limbs are `joining` in.
     """
     typical, weights = model
-    nearness, slowness = -math.log(far), math.log(min(pace, 1.0) + 1e-9)
-    terms = score - 1, likeness - LIKE, nearness, min(0.9 - none, 0.0), slowness
-    doubts = {name: weights[name] * term for name, term in zip(weights, terms, strict=True)}
+    terms = {
+        "weak": score - 1,
+        "unlike": likeness - LIKE,
+        "far": -math.log(far),
+        "slow": math.log(min(pace, 1.0) + 1e-9),
+        "none": min(0.9 - none, 0.0),
+        "joined": min(FREE_JOINING - joining, 0.0),
+    }
+    doubts = {name: weights[name] * term for name, term in terms.items()}
     return typical + sum(doubts.values()), min(doubts, key=doubts.__getitem__)
 
 
@@ -50,6 +60,13 @@ def probability(log_odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
+def around(stream: Trajectory, start: float, end: float) -> Trajectory:
+    """The samples in a span, and one more on either side."""
+    # Frames often fall on samples, and rounding must not decide which of them are in.
+    first, last = stream.times.searchsorted((start + 1e-4, end - 1e-4))
+    return stream.take(slice(max(first - 1, 0), last + 1))
+
+
 def cut_out(
     stream: Trajectory,
     span: tuple[float, float],
@@ -59,8 +76,6 @@ def cut_out(
 ) -> Trajectory:
     """A path's motion without idle limbs, and either without rest or with what surrounds it."""
     before, after = (CONTEXT, SETTLE) if in_context else (STEP, STEP)
-    # Frames often fall on samples, and rounding must not decide which of them are in.
-    first, last = stream.times.searchsorted((span[0] - before + 1e-4, span[1] + after - 1e-4))
-    motion = stream.take(slice(max(first - 1, 0), last + 1))
+    motion = around(stream, span[0] - before, span[1] + after)
     motion = replace(motion, positions=chain.calmed(motion.positions, features))
     return motion if in_context else without_rest(motion)

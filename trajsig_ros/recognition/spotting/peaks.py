@@ -30,9 +30,6 @@ if TYPE_CHECKING:
 
 # An example scores about 1.
 FLOOR = 0.3
-# One that is fewer than SURE log-odds over the threshold waits for up to PATIENCE (s). The
-# second value is for a model that has learnt from streams.
-SURE, PATIENCE = (2.0, 1.4), 0.5
 # Two motions are the same one if they share more than this part of the later.
 OVERLAP = 0.4
 # A path with this share of another's score does as well.
@@ -41,7 +38,7 @@ AS_WELL = 0.75
 NEAR, CONTENDERS = 0.6, 3
 # Being nearer than this share of the spread proves no more: without an origin, and with one.
 # Without, the distance ignores size, so a drift has the shape of a swipe.
-NEAREST = 0.7, 0.5
+NEAREST = 0.9, 0.5
 
 
 class PeakDecoder:
@@ -99,7 +96,7 @@ class PeakDecoder:
             self._ends[rising], self._endings[rising] = frame.time, endings[rising]
         if self._peaks.any() and (waited := frame.time - self._ends[self._leader()]) >= SETTLE:
             if not self._is_outgrown(frame):
-                events = self._decide(frame, now, patient=waited < PATIENCE)
+                events = self._decide(frame, now)
             elif waited + STEP > self.settings.max_delay:
                 events = self._decide(frame, now, "unfinished")
         return events
@@ -129,9 +126,7 @@ class PeakDecoder:
         going = np.minimum(frame.scores, frame.matches)[rivals]
         return bool(going.max(initial=0) > AS_WELL * self._peaks[leader])
 
-    def _decide(
-        self, frame: Frame, now: float, veto: str = "", patient: bool = False
-    ) -> list[Gesture]:
+    def _decide(self, frame: Frame, now: float, veto: str = "") -> list[Gesture]:
         leader, needed = self._leader(), needed_log_odds(self.settings.sensitivity)
         around = (self._peaks > 0) & (self._starts < self._ends[leader] - STEP / 2)
         timely = frame.time - self._ends <= self.settings.max_delay
@@ -144,8 +139,6 @@ class PeakDecoder:
             return margin * math.sqrt(self._ends[c] - self._starts[c]) if margin > 0 else margin
 
         best = max(weighed, key=merit)
-        if patient and 0 <= weighed[best][0] - needed < SURE[bool(self._spotter.classifier)]:
-            return []
         label, score = self._labels[best], probability(weighed[best][0])
         span, peak = (float(self._starts[best]), float(self._ends[best])), self._peaks[best]
         self._middles[around] = (self._starts + self._ends)[around] / 2
@@ -174,7 +167,9 @@ class PeakDecoder:
         far, pace = max(own / chain.spread, NEAREST[spotter.features.anchored]), 1.0
         if not spotter.features.anchored:
             pace = min(vigour(frames_of(motion)) / chain.least)
-        return weigh(self._weights, self._peaks[index], likeness, far, own / unwanted, pace)
+        whole = evidence.around(frame.stream, start - STEP, end + STEP).positions
+        others = far, own / unwanted, pace, chain.joining(whole, spotter.features)
+        return weigh(self._weights, self._peaks[index], likeness, *others)
 
     def _form_opinion(self, frame: Frame) -> None:
         """Until a candidate is weighed, the other witnesses are taken to agree with its path."""

@@ -16,6 +16,7 @@ REASONS = {
     "unlike": "the classifier takes it for something else",
     "none": "it is like a motion that was taught as none",
     "slow": "it is much slower or smaller than the examples",
+    "joined": "a limb that the gesture does not use moved along with it",
     "unfinished": "it may be the start of a longer gesture",
     "late": "it could not be decided within max_delay",
     "disabled": "the label is disabled",

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trajsig_ros.arrays import Floats, Ints
+from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.catalog import Descriptor
 from trajsig_ros.models.kernel import KernelMachines, fit_machine
 from trajsig_ros.recognition.methods.method import Method
@@ -23,15 +23,18 @@ PHASE_SECONDS, MAX_PHASES = 0.25, 14
 # The kernel's squared width, as a share of the variance of all gestures' frames.
 WIDTH = 1.0
 # A limb is idle in a gesture if it moves less than this share of what the busiest one does.
-IDLE_SHARE = 0.2
+IDLE_SHARE = 0.35
+# A still limb that lies this far (units) from where another gesture has it shows another pose.
+POSED = 1.0
 # Examples are copied up to COPIES times, to fill between these numbers of simulated gestures.
 COPIES, SIMULATED = 10, (80, 600)
 MAX_KEPT = 24
 # Shares of a modest example's speed and reach that a gesture needs. One along a line needs more,
 # since any move from one place to another has its shape.
 LEAST_VIGOUR, STRAIGHT_VIGOUR = 0.2, (0.6, 1.0)
-# Later attempts differ from the examples by at least this much, in units.
-LEAST_SPREAD = 0.2
+# Later attempts differ from the examples by at least this much, in units; and at most by this
+# share of what standing still does.
+LEAST_SPREAD, MOST_SPREAD = 0.2, 0.8
 
 
 def fit_spotter(
@@ -45,7 +48,7 @@ def fit_spotter(
     for number, chain in enumerate(chains):
         positive, keyframes = frames.chains == number, np.linspace(0, 1, chain.phases)
         offsets = (frames.phases[positive, None] - keyframes) / max(keyframes[1], 0.1)
-        gains = features.gains(chain.emphasis) / width
+        gains = features.gains(chain.used.astype(float)) / width
         machines.append(fit_machine(rows, gains, positive, np.exp(-0.5 * offsets**2)))
     spotter = PhaseSpotter(features, tuple(chains), KernelMachines.joined(machines))
     spotter = with_look_alikes(spotter, training_set.background)
@@ -66,22 +69,45 @@ def chains_and_frames(
         for one, key in zip(training_set.examples, keys, strict=True)
     ]
     own = [[c.parts for c in clips if c.chains[0] == number] for number in range(len(numbers))]
+    limbs = training_set.layout.limbs
     chains = [
-        _chain(label, own[number], training_set.layout.limbs, features)
+        _chain(label, own[number], _moving(own[number], limbs), features)
         for (label, _), number in numbers.items()
     ]
-    performer = Performer(features, [chain.used for chain in chains])
-    return chains, _frames(training_set, clips, numbers, performer)
+    chains = [
+        _chain(chain.label, parts, chain.used | posed, features)
+        if (posed := _telling(chain, chains, limbs, features)).any()
+        else chain
+        for chain, parts in zip(chains, own, strict=True)
+    ]
+    return chains, _frames(training_set, clips, numbers, Performer(features))
 
 
-def _chain(label: str, examples: list[Floats], limbs: Ints, features: FrameFeatures) -> Chain:
+def _moving(examples: list[Floats], limbs: Ints) -> Bools:
+    """The parts of the limbs that move in a gesture."""
+    motions = [np.bincount(limbs, parts.var(axis=0).sum(axis=1)) ** 0.5 for parts in examples]
+    usual = np.quantile(motions, 0.6, axis=0)
+    return np.asarray((usual >= IDLE_SHARE * usual.max())[limbs])
+
+
+def _telling(chain: Chain, chains: list[Chain], limbs: Ints, features: FrameFeatures) -> Bools:
+    """The parts of still limbs whose pose is all that tells a gesture from another."""
+    twins = [c for c in chains if c.label != chain.label and (c.used == chain.used).all()]
+    if chain.used.all() or not twins:
+        return np.zeros(len(limbs), bool)
+    theirs = replace(chain, examples=np.array([twin.examples[0] for twin in twins]))
+    alike = theirs.examples[theirs.distances(chain.examples[0], features) < chain.spread]
+    offsets = [(one - chain.calmed(one, features)).mean(axis=0) for one in alike]
+    squared = np.array([np.bincount(limbs, (offset**2).sum(axis=1)) for offset in offsets])
+    posed = squared.reshape(-1, limbs.max() + 1) > (POSED * features.unit) ** 2
+    return np.asarray(posed.any(axis=0)[limbs])
+
+
+def _chain(label: str, examples: list[Floats], used: Bools, features: FrameFeatures) -> Chain:
     duration = STEP * float(np.median([len(parts) - 1 for parts in examples]))
     phases = int(np.clip(round(duration / PHASE_SECONDS) + 1, 3, MAX_PHASES))
     rows = np.unique(np.linspace(0, len(examples) - 1, MAX_KEPT).round().astype(int))
     kept = np.array([to_length(examples[row], EXAMPLE_FRAMES) for row in rows])
-    motions = [np.bincount(limbs, parts.var(axis=0).sum(axis=1)) ** 0.5 for parts in examples]
-    usual = np.quantile(motions, 0.6, axis=0)
-    used = (usual >= IDLE_SHARE * usual.max())[limbs]
     paths = kept[:, :, used].reshape(len(kept), EXAMPLE_FRAMES, -1)
     variances = np.linalg.svd(paths - paths.mean(axis=1, keepdims=True), compute_uv=False) ** 2
     straight = np.median(variances[:, 0] / (variances.sum(axis=1) + 1e-18))
@@ -91,7 +117,9 @@ def _chain(label: str, examples: list[Floats], limbs: Ints, features: FrameFeatu
     apart = np.array([chain.distances(examples[row], features) for row in rows[:12]])
     others = apart[~np.eye(len(apart), len(rows), dtype=np.bool_)]
     typical = np.median(others) if len(others) else LEAST_SPREAD
-    return replace(chain, spread=float(np.hypot(typical, LEAST_SPREAD)))
+    # However the examples differ, to stand still is not to make the gesture.
+    still = np.median(chain.distances(kept.mean(axis=(0, 1))[None].repeat(2, axis=0), features))
+    return replace(chain, spread=float(np.hypot(min(typical, MOST_SPREAD * still), LEAST_SPREAD)))
 
 
 def _frames(

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trajsig_ros.arrays import Bools, Floats
+from trajsig_ros.arrays import Floats
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
 from trajsig_ros.recognition.training.augmentation import BENT_AWAY, linear_changes, wander
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
 
 # Standard deviations of a copy: the logarithms of its duration and its size, with an origin and
-# without; its bending as a share of its size; its posture, and its idle limbs, in units.
-PACE, BUILD, SIZE, BEND, POSTURE, IDLE = 0.18, 0.1, 0.3, 0.12, 0.05, 0.4
+# without; its bending as a share of its size; and its posture in units.
+PACE, BUILD, SIZE, BEND, POSTURE = 0.18, 0.1, 0.3, 0.12, 0.05
 # A gesture's phase is this much by the way travelled, and the rest by time.
 ARC_SHARE = 0.6
 NO_CHAIN = -1
@@ -42,8 +42,8 @@ def phases_of(parts: Floats) -> Floats:
 class Performer:
     """Repeats clips as other people might, with pauses, moves and other motion between them."""
 
-    def __init__(self, features: FrameFeatures, used: Sequence[Bools]) -> None:
-        self._features, self._used, self._random = features, used, np.random.default_rng(0)
+    def __init__(self, features: FrameFeatures) -> None:
+        self._features, self._random = features, np.random.default_rng(0)
         self._changes = linear_changes(256, self._random)
         self._clips: list[Clip] = []
 
@@ -71,13 +71,10 @@ class Performer:
         posture = np.full_like(spread, POSTURE * features.unit)
         posture[places:] *= 0.4
         nearest = np.rint(rows).astype(int).clip(0, len(clip.parts) - 1)
-        chains = clip.chains[nearest]
-        if chains.min() == chains.max() != NO_CHAIN and random.random() < 0.5:
-            idle = ~self._used[int(chains[0])]
-            spread[idle], posture[idle] = random.random(2) * IDLE * features.unit
         parts += spread * wander(count, 4, len(spread), random)
         parts += posture * random.standard_normal(parts.shape[1:])
-        return Clip(parts, chains, np.interp(rows, np.arange(len(clip.parts)), clip.phases))
+        phases = np.interp(rows, np.arange(len(clip.parts)), clip.phases)
+        return Clip(parts, clip.chains[nearest], phases)
 
     def _garbled(self, gesture: Clip) -> Clip:
         """Motion as lively as a gesture, or a pose out of one, that is no gesture."""
