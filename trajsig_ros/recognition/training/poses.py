@@ -71,7 +71,8 @@ def _steady(parts: Floats, widths: Floats, features: FrameFeatures) -> Floats:
     rows = features.still(parts) * features.gains(features.unit / widths, lags=0)
     middle = np.median(rows[len(rows) // 4 : len(rows) - len(rows) // 4], axis=0)
     distances = np.linalg.norm(rows - middle, axis=1)
-    return np.asarray(parts[distances <= max(1.5 * np.median(distances), STEADY)])
+    near = np.flatnonzero(distances <= max(1.5 * np.median(distances), STEADY))
+    return parts[near[0] : near[-1] + 1]
 
 
 def _spread(shown: list[list[Floats]], widths: Floats, features: FrameFeatures) -> float:
