@@ -9,6 +9,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BOOTSTRAP = $(PYTHON) scripts/bootstrap.py --venv $(VENV) $(SETUP)
 ACTIVATE = . $(VENV)/ros.sh &&
+# pip installs without bytecode, which is quicker. Unless the first import writes it, as containers
+# often forbid, every later start takes twice as long.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: build venv tools demo test lint docs clean python
 

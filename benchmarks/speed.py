@@ -175,7 +175,7 @@ def cases(folder, model):
         ),
         "evaluate": (("evaluate", model, stream), lambda: evaluate([model], stream)),
         "reference": (
-            ("reference", demonstrations, "-o", reference),
+            ("reference", demonstrations, "-o", reference, "--force"),
             lambda: build_reference(read_all(demonstrations)).save(reference),
         ),
         "compare": (
