@@ -69,7 +69,7 @@ def test_a_reference_is_made_from_videos_and_remembers_what_to_track(run, sweeps
     good, bad = run(
         "compare", "--reference", "r.reference", sweeps / "right.avi", sweeps / "down.avi"
     )
-    assert good["score"] > 0.6 > 0.5 > bad["score"]
+    assert good["score"] > 0.6 > 0.3 > bad["score"]
 
 
 def test_track_counts_each_hand_and_says_when_there_is_nobody(run, sweeps, caplog):

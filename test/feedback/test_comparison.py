@@ -195,6 +195,21 @@ def test_the_score_is_calibrated_on_the_demonstrations(perform):
     assert scores(1, 4) < 0.75
 
 
+def test_more_points_that_move_together_do_not_hide_a_fault(perform):
+    def hand(trial):
+        fingers = np.random.default_rng(0).normal(0, 0.03, (20, 3))
+        return Trajectory(trial.times, trial.positions + fingers, tuple("abcdefghijklmnopqrst"))
+
+    trial = moved(perform(9), hump(perform(), 1.7, 3.3) * [0, 0, 0.09])
+    only(
+        build_reference([hand(perform(seed)) for seed in range(1, 7)]),
+        hand(trial),
+        "off_path",
+        2,
+        3,
+    )
+
+
 @pytest.mark.parametrize("ignore", ["nothing", "position", "pose", "size"])
 def test_exactly_what_is_ignored_does_not_matter(perform, ignore):
     turn = Rotation.from_rotvec([0.4, -1.0, 2.0]).as_matrix()

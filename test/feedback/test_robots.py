@@ -68,7 +68,7 @@ def test_good_pours_get_no_advice(task):
 
 @pytest.mark.parametrize(("tilt", "word"), [(0, "further"), (60, "further"), (140, "less")])
 def test_a_wrong_tilt_in_place_is_told(task, tilt, word):
-    advice = compare(task, pour(10, tilt=tilt)).advice[0]
+    (advice,) = compare(task, pour(10, tilt=tilt)).advice
     assert (advice.kind, advice.unit) == ("orientation", "rad")
     assert np.degrees(advice.amount) == pytest.approx(abs(tilt - 100), abs=6)
     assert "tilt" in advice.text and advice.text.endswith(word)
@@ -78,6 +78,12 @@ def test_a_gripper_that_opens_early_is_told(task):
     advice = compare(task, pour(10, opens=4.0)).advice[0]
     assert (advice.kind, advice.point) == ("channel", "gripper") and "too early" in advice.text
     assert advice.amount == pytest.approx(1.2, abs=0.3)
+
+
+def test_a_gripper_that_opens_late_while_the_arm_waits_is_no_pause(task):
+    (advice,) = compare(task, pour(10, opens=6.7)).advice
+    assert (advice.kind, advice.point) == ("channel", "gripper") and "too late" in advice.text
+    assert advice.amount == pytest.approx(1.5, abs=0.3)
 
 
 def test_a_goal_on_which_all_agree_is_missed_by_two_centimetres(task):

@@ -130,7 +130,8 @@ def _judged(reference: Reference, number: int, variant: Variant, found: Alignmen
             evidence = evidence.narrowed(each.start, each.end, each.severity)
     # One clear fault makes a poor trial, however good the rest is.
     worst = max((each.severity for each in advice if each.kind != "tracking_lost"), default=0.0)
-    far = np.hypot(variant.remoteness(evidence), 0.7 * np.sqrt(max(worst - 1, 0.0)))
+    worst = min(worst, max(map(evidence.worst, evidence.severities)))
+    far = np.hypot(evidence.remoteness, 0.7 * np.sqrt(max(worst - 1, 0.0)))
     return Comparison(
         float(1 / (1 + (far / HALF_SCORE) ** 2)), tuple(advice), variant, number, evidence
     )

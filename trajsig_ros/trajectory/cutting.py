@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from trajsig_ros.arrays import Floats
+from trajsig_ros.compiled import compiled
 from trajsig_ros.trajectory.cleaning import is_tracked
 from trajsig_ros.trajectory.history import History
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -58,7 +59,7 @@ class RestCutter:
             self._measure_gains(chosen)
         tracked = is_tracked(parts)[:, None]
         self._parts = self._smoother.step(sample.stamp, np.where(tracked, parts, np.nan))
-        if not tracked.any():
+        if not np.count_nonzero(tracked):
             return False
         self.seen = sample.stamp
         self._anchors = np.where(np.isnan(self._anchors), self._parts, self._anchors)
@@ -100,6 +101,17 @@ class RestCutter:
                 self._gains = part_gains(recent, self._ranges)
 
     def _distance(self, places: Floats) -> float:
-        distances = np.sqrt(((self._parts - places) ** 2).sum(axis=1))
-        distances[self._points :] *= self._gains[self._points :]
-        return float(np.fmax.reduce(distances, initial=0.0))
+        return _farthest(self._parts, places, self._gains, self._points)
+
+
+@compiled
+def _farthest(parts: Floats, places: Floats, gains: Floats, points: int) -> float:
+    """Of the parts that are known in both; the first are `points`, which need no gain."""
+    farthest = 0.0
+    for part in range(len(parts)):
+        square = 0.0
+        for axis in range(3):
+            square += (parts[part, axis] - places[part, axis]) ** 2
+        distance = math.sqrt(square) * (1.0 if part < points else gains[part])
+        farthest = distance if distance > farthest else farthest
+    return farthest

@@ -26,27 +26,19 @@ UNLIKE, UNLIKE_IF_TURNED = 0.22, 0.075
 VERDICT_SEVERITY = 10.0
 
 _PATH = ("off_path", "shape", "extra", "skipped", "goal_missed")
-_PACE = ("too_fast", "too_slow")
-# A cause, its effects, and how severe it must be beside an effect that it overlaps.
-EXPLAINS = (
-    ("too_slow", ("off_path", "shape"), 1.0),
-    ("goal_missed", ("off_path", "shape", "extra", "pause", *_PACE), 0.5),
-    ("extra", ("orientation", "channel", "pause", *_PACE), 0.3),
-    ("skipped", ("orientation", "channel", "skipped", *_PACE), 0.5),
-    ("shape", ("orientation", *_PACE), 0.3),
-    ("off_path", ("orientation", *_PACE), 0.8),
-    ("orientation", (*_PATH, "pause", *_PACE), 1.5),
-    ("channel", ("pause", *_PACE), 1.0),
-    ("too_fast", ("jerky",), 0.7),
-    ("too_slow", ("jerky", "pause"), 0.6),
-    ("jerky", ("off_path", "shape", "extra", "pause", *_PACE), 1.0),
+# The narrowest cause first. One explains the later ones that it overlaps, unless they are this
+# many times as severe.
+CAUSES = (
+    *("extra", "skipped", "goal_missed", "shape", "jerky", "off_path", "orientation", "channel"),
+    *("pause", "too_fast", "too_slow"),
 )
+OUTWEIGHS = 1.5
 
 
 def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing) -> list[Advice]:
     plain, alignment, tolerance = evidence, evidence.alignment, variant.tolerance
     gaps = timing.loss_advice(alignment)
-    gaps += _outside(timing.gap_advice(evidence, tolerance, preprocessing.smoothing_window), gaps)
+    gaps += _outside(timing.gap_advice(evidence, tolerance), gaps)
     off, sizes = path_advice(evidence, preprocessing), []
     if (off or alignment.course.novelty > 1) and (verdict := _backwards(variant, alignment)):
         return verdict
@@ -70,7 +62,11 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
         if not any(each.kind == "skipped" for each in gaps):
             sizes = _size_advice(variant, evidence, sized)
         if sizes:
-            evidence, alignment, off = sized, sized.alignment, path_advice(sized, preprocessing)
+            evidence, alignment, off = (
+                sized,
+                sized.alignment,
+                path_advice(sized, preprocessing),
+            )
             sizes += [
                 replace(each, severity=min(each.severity, sizes[0].severity)) for each in missed
             ]
@@ -85,16 +81,9 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
     astray = [each for each in off if each.severity > 1.3 and each.kind in _PATH]
     found = _outside([*off, *jerks], gaps) + pauses
     found += timing.pace_advice(evidence, gaps + astray, pauses)
-    for cause, effects, share in EXPLAINS:
-        for each in sorted(found, key=lambda each: -each.severity):
-            if each.kind != cause or each not in found:
-                continue
-            found = [
-                other
-                for other in found
-                if not (other is not each and other.kind in effects and each.overlaps(other))
-                or each.severity < share * other.severity
-            ]
+    found = [
+        each for each in found if not any(_explains(other, each, alignment) for other in found)
+    ]
     # A large fault disturbs the alignment, so a slight one beside it may be its doing.
     large = [each.severity for each in found if each.kind in (*_PATH, "orientation")]
     least = min(max([1.0, *large, *(each.severity for each in sizes)]), 4.0) ** 0.3
@@ -106,6 +95,17 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
         if counts[each.kind] <= MAX_ADVICE // 2:
             advice.append(_with_duration(each, alignment))
     return advice[:MAX_ADVICE]
+
+
+def _explains(cause: Advice, effect: Advice, alignment: Alignment) -> bool:
+    earlier = CAUSES.index(cause.kind) < CAUSES.index(effect.kind)
+    if not (earlier and cause.overlaps(effect) and OUTWEIGHS * cause.severity > effect.severity):
+        return False
+    if effect.kind != "channel" or cause.kind in ("extra", "skipped"):
+        return True
+    # A channel is timed by the path, or by the orientation while the points stand still.
+    way = np.ptp(np.interp([effect.start, effect.end], alignment.passed, alignment.travel))
+    return cause.kind == "orientation" and bool(way < 3 * alignment.course.step)
 
 
 def _outside(advice: list[Advice], gaps: list[Advice]) -> list[Advice]:
@@ -161,7 +161,7 @@ def _size_advice(variant: Variant, plain: Evidence, sized: Evidence) -> list[Adv
     severity, leading = plain.worst("size"), variant.space.leading
     # Even a size that the demonstrations allow is the cause, if only it brings the trial in line.
     before, after = (
-        max(each.severities["place"][:, :leading].max(), each.worst("bend"), each.worst("surplus"))
+        max(each.severities["place"][:, :leading].max(), each.worst("bend"))
         for each in (plain, sized)
     )
     if after < max(1, 0.6 * before) and (variant.has_goal or severity > 0.3):

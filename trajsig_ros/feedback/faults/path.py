@@ -1,10 +1,10 @@
 """Names for the stretches in which the path, an orientation or a channel is too far out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from trajsig_ros.arrays import Bools, Floats
 from trajsig_ros.feedback.faults.advice import (
@@ -14,20 +14,18 @@ from trajsig_ros.feedback.faults.advice import (
     skipped,
     span_words,
 )
-from trajsig_ros.feedback.faults.timing import tempo_of
 from trajsig_ros.feedback.model.alignment import Alignment
-from trajsig_ros.feedback.model.measures import HALT_REACH, windows
-from trajsig_ros.feedback.model.motion import length, norms
+from trajsig_ros.feedback.model.measures import HALT_REACH, loops_of, tempo_of, windows
+from trajsig_ros.feedback.model.motion import length, norms, turning
 from trajsig_ros.feedback.model.variant import Evidence
 from trajsig_ros.trajectory.directions import axis_vector
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 
 MAX_STRETCHES = 6
-# A stretch is named by what happens in it and within so many stations of it.
-MARGIN = 6
-# A longer way that takes this many times as long is an extra movement. One that turns by so many
-# radians more swings about.
-EXTRA_TIME, SWINGS = 1.55, 5.0
+# A fault is named by what happens in it and within so many frames of it.
+MARGIN = 15
+# A way that turns by so many radians more than the course, in the time that is due, swings about.
+SWINGS = 2 * np.pi
 
 
 class Stretch(NamedTuple):
@@ -45,10 +43,16 @@ class Stretch(NamedTuple):
 
 def path_advice(evidence: Evidence, preprocessing: Preprocessing) -> list[Advice]:
     alignment, space, advice = evidence.alignment, evidence.alignment.course.space, []
-    for each in _stretches(evidence, slice(space.leading), leading=True):
-        named = _extra(evidence, each) or _skipped(alignment, each)
+    loops = _loops(evidence)
+    for each in _stretches(evidence, slice(space.leading)):
+        start, end, _ = _span(alignment, each)
+        if inside := [k for k, loop in enumerate(loops) if loop.start <= end and start <= loop.end]:
+            loop = loops[inside[0]]
+            loops[inside[0]] = replace(loop, severity=max(loop.severity, each.severity))
+            continue
+        named = _skipped(alignment, each)
         missed = _goal(evidence, each, preprocessing)
-        if missed and not (named and _outweighs(named, missed, alignment)):
+        if missed and not (named and _ends_on_the_path(missed, alignment)):
             advice.append(missed)
         elif named:
             advice.append(named)
@@ -57,18 +61,36 @@ def path_advice(evidence: Evidence, preprocessing: Preprocessing) -> list[Advice
         else:
             advice.append(_of_channel(alignment, each))
     for part in np.flatnonzero(_outside(evidence)[space.leading :]) + space.leading:
-        for each in _stretches(evidence, slice(part, part + 1), leading=False):
+        for each in _stretches(evidence, slice(part, part + 1)):
             if space.parts[part][0] == "channel":
                 advice.append(_of_channel(alignment, each))
             else:
                 advice.append(_of_orientation(alignment, each, preprocessing))
+    return advice + loops
+
+
+def _loops(evidence: Evidence) -> list[Advice]:
+    """The trial came back to where it had been, and went on from there."""
+    if evidence.worst("loop") <= 1:
+        return []
+    alignment, course, advice = evidence.alignment, evidence.alignment.course, []
+    gains, ends = loops_of(alignment)
+    severities = gains * evidence.worst("loop") / gains.max()
+    while (severity := severities.max()) > 1:
+        first, last = (first := severities.argmax()), ends[first]
+        start, end = alignment.frames.times[[first, last]]
+        added = length(alignment.placed[first : last + 1, course.space.lead])
+        where = span_words(*course.progress(alignment.stations[[first, last]]))
+        much = f" of {length_words(added)}" if course.space.points else ""
+        text = f"{where} you made an extra movement{much}"
+        turns, slower = _beyond(alignment, first, last)
+        if turns < SWINGS * slower:
+            advice.append(Advice("extra", start, end, added, "m", text, severity))
+        severities[: last + 1] *= ends[: last + 1] < first
     return advice
 
 
-def _outweighs(named: Advice, missed: Advice, alignment: Alignment) -> bool:
-    """A far longer detour does, and so does a part left out if the trial ends on the path."""
-    if named.kind == "extra":
-        return named.amount > 5 * missed.amount
+def _ends_on_the_path(missed: Advice, alignment: Alignment) -> bool:
     ways = (alignment.course.path - alignment.path[-1])[:, alignment.course.space.lead]
     return bool(norms(ways).min() < 0.4 * missed.amount)
 
@@ -79,14 +101,12 @@ def _outside(evidence: Evidence) -> Bools:
     return np.asarray(worst > 1)
 
 
-def _stretches(evidence: Evidence, parts: slice, leading: bool) -> Iterator[Stretch]:
+def _stretches(evidence: Evidence, parts: slice) -> Iterator[Stretch]:
     """The worst first: where the trial leaves the band, or bends away from the course in it."""
     alignment = evidence.alignment
     places = evidence.severities["place"][:, parts].max(axis=1)
     bends = evidence.severities["bend"][..., parts].max(axis=2, initial=0.0)
-    if leading:
-        bends = np.maximum(bends, evidence.severities["surplus"][..., 0])
-    starts, ends = windows(len(places))
+    starts, ends = (each[:-1] for each in windows(len(places)))
     for _ in range(MAX_STRETCHES):
         width, centre = np.unravel_index(bends.argmax(), bends.shape)
         bend, place = bends[width, centre], places.max()
@@ -149,39 +169,15 @@ def _span(alignment: Alignment, stretch: Stretch) -> tuple[float, float, str]:
     return start, end, span_words(*shares)
 
 
-def _around(alignment: Alignment, first: int, last: int) -> tuple[Floats, Floats, float]:
-    """The trial's path and the course's between two stations and their margins, and how many
-    times as long the trial takes there as its tempo makes one expect."""
-    course, lead = alignment.course, alignment.course.space.lead
-    first, last = max(first - MARGIN, 0), min(last + MARGIN, len(course) - 1)
-    frames = _frames_at(alignment, first, last)
-    taken = np.ptp(alignment.frames.times[frames]) / tempo_of(alignment)
-    slower = float(taken / (np.ptp(course.times[[first, last]]) + 1e-9))
-    return alignment.placed[frames, lead].copy(), course.path[first : last + 1, lead].copy(), slower
-
-
-def _extra(evidence: Evidence, stretch: Stretch) -> Advice | None:
-    """It adds both way and time at one place; a wrong path keeps time."""
-    alignment, course = evidence.alignment, evidence.alignment.course
-    surplus = evidence.severities["surplus"][0, stretch.first : stretch.last + 1, 0]
-    core = stretch.first + np.flatnonzero(surplus >= 0.85 * surplus.max(initial=0.0))
-    on_time = abs(np.ptp(alignment.frames.times) / course.duration - 1) < 0.015
-    if len(core) == 0 or on_time or alignment.clock is not None:
-        return None
-    centre = int(np.median(core))
-    path, due_path, slower = _around(alignment, centre - 4, centre + 4)
-    added = length(path) - length(due_path)
-    if added < max(0.4 * length(due_path), 4 * course.step) or slower < EXTRA_TIME:
-        return None
-    start, end, where = _span(alignment, stretch)
-    added = max(
-        added,
-        length(alignment.placed[stretch.frames, course.space.lead])
-        - float(np.ptp(course.travel[[stretch.first, stretch.last]])),
-    )
-    much = f" of {length_words(added)}" if course.space.points else ""
-    text = f"{where} you made an extra movement{much}"
-    return Advice("extra", start, end, added, "m", text, stretch.severity)
+def _beyond(alignment: Alignment, first: int, last: int) -> tuple[float, float]:
+    """Around these frames: how many radians more than the course the trial turns, and how many
+    times as long it takes as its tempo makes one expect."""
+    course, frames = alignment.course, slice(max(first - MARGIN, 0), last + MARGIN + 1)
+    ends = alignment.stations[frames][[0, -1]]
+    turns = turning(alignment.placed[frames, course.space.lead], course.step)[-1]
+    turns -= np.ptp(np.interp(ends, np.arange(len(course)), course.turns))
+    due = np.ptp(course.progress(ends)) * course.duration * tempo_of(alignment)
+    return float(turns), float(np.ptp(alignment.frames.times[frames]) / (due + 1e-9))
 
 
 def _skipped(alignment: Alignment, stretch: Stretch) -> Advice | None:
@@ -233,11 +229,8 @@ def _of_point(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing
     peak = distances.max()
     # 1 if all offsets point one way, 0 if they swing evenly about the path.
     one_sided = norms(distances @ offsets) / (distances @ distances + 1e-30)
-    path, due_path, _ = _around(alignment, stretch.first, stretch.last)
-    turning = _turning(path) - _turning(due_path)
-    if (one_sided < 0.45 and turning > 1) or (
-        turning > SWINGS and length(path) > 1.2 * length(due_path)
-    ):
+    turns, _ = _beyond(alignment, stretch.frames.start, stretch.frames.stop - 1)
+    if turns > SWINGS * one_sided:
         whose = f"the path of {name}" if name else "your path"
         text = f"{where} {whose} had the wrong shape, by up to {length_words(peak)}"
         return Advice("shape", start, end, peak, "m", text, severity, name)
@@ -286,10 +279,3 @@ def _of_channel(alignment: Alignment, stretch: Stretch) -> Advice:
         return Advice("channel", start, end, lag, "s", text, stretch.severity, name)
     text = f"{where} {name} was {got[worst]:.3g} where {due[worst]:.3g} is expected"
     return Advice("channel", start, end, abs(gap), "", text, stretch.severity, name)
-
-
-def _turning(path: Floats) -> float:
-    """The sum of the angles (rad) by which a path changes its direction."""
-    ways = np.diff(gaussian_filter1d(path, 1.0, axis=0, mode="nearest"), axis=0)
-    ways /= norms(ways)[:, None] + 1e-12
-    return float(np.arccos((ways[1:] * ways[:-1]).sum(axis=1).clip(-1, 1)).sum())

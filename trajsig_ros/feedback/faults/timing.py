@@ -7,19 +7,21 @@ import numpy as np
 from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.feedback.faults.advice import Advice, length_words, skipped, span_words
 from trajsig_ros.feedback.model.alignment import IN_PLACE, Alignment
-from trajsig_ros.feedback.model.measures import paces_of, slowness_of, windows
+from trajsig_ros.feedback.model.measures import (
+    leaps_of,
+    paces_of,
+    pauses_of,
+    slowness_of,
+    tempo_of,
+    windows,
+)
 from trajsig_ros.feedback.model.motion import MIN_LOSS, middle, norms
+from trajsig_ros.feedback.model.space import gripper_columns
 from trajsig_ros.feedback.model.variant import Evidence
-from trajsig_ros.trajectory.resampling import arc_length, resample
+from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
 
 # A stretch passed this many times as fast was skipped.
 SKIP_RATIO = 3.5
-
-
-def tempo_of(alignment: Alignment, stations: slice = slice(None)) -> float:
-    """How many times as long as the course the trial takes over most of these stations."""
-    taken, due = alignment.passed[stations], alignment.course.times[stations]
-    return float(middle((taken[3:] - taken[:-3] + 1e-9) / (due[3:] - due[:-3] + 1e-9))) + 1e-9
 
 
 def loss_advice(alignment: Alignment) -> list[Advice]:
@@ -33,38 +35,28 @@ def loss_advice(alignment: Alignment) -> list[Advice]:
     return advice
 
 
-def gap_advice(evidence: Evidence, tolerance: float, smoothing: float) -> list[Advice]:
+def gap_advice(evidence: Evidence, tolerance: float) -> list[Advice]:
     """Jumps ahead, and a recording that starts or ends in full motion."""
-    alignment, advice = evidence.alignment, []
-    motion, course = alignment.motion, alignment.course
-    spans = motion.jumps + np.array([-smoothing, smoothing]) / 2
-    leaps = np.diff(motion.rough, axis=0)[np.searchsorted(motion.times, motion.jumps[:, 0])]
-    for number, (span, leap) in enumerate(zip(spans, leaps, strict=True)):
-        stations = np.interp(span, alignment.frames.times, alignment.stations)
-        shares = course.progress(stations)
-        travel = np.ptp(np.interp(stations, np.arange(len(course)), course.travel))
-        # A jump and a jump back are an offset.
-        back = norms(leaps[max(number - 1, 0) : number + 2] + leap).min() < norms(leap) / 2
-        ahead = travel > max(0.5 * float(norms(leap)) / alignment.placement.scale, 2 * tolerance)
-        # Where the demonstrations jump too, as a gripper may, a jump says nothing.
-        if (
-            ahead
-            and not (back or course.habits[3])
-            and np.ptp(shares) * course.duration > 1.5 * np.ptp(span)
-        ):
-            advice.append(skipped(span[0], span[1], shares, travel, travel / tolerance))
+    alignment, course, advice = evidence.alignment, evidence.alignment.course, []
+    for span, metres in zip(*leaps_of(alignment), strict=True):
+        if metres > tolerance * evidence.reaches["leap"].item():
+            shares = course.progress(np.interp(span, alignment.frames.times, alignment.stations))
+            advice.append(skipped(span[0], span[1], shares, metres, metres / tolerance))
     moved = alignment.placement is not IN_PLACE
-    for end in np.flatnonzero(alignment.cut & (evidence.severities["ends"][0, 0] > 1)):
+    loose = course.drift > tolerance / 2 and not course.closed
+    severities = evidence.severities["ends"][0, 0]
+    elsewhere = evidence.severities["place"][[0, -1], : course.space.leading].max(axis=1) > 1
+    for end in np.flatnonzero(alignment.cut & (severities * (1 + elsewhere) > 1)):
         time = alignment.frames.times[-end]
         ends = _stations_at(alignment, time, time)
         travel = np.ptp(course.travel[ends])
         each = skipped(time, time, course.progress(ends), travel, 1.5 + np.sqrt(travel / tolerance))
         if travel > 2 * tolerance:
             advice.append(each)
-        elif course.novelty > 1 or (moved and course.drift > tolerance / 2 and not course.closed):
+        elif severities[end] > 1 and (course.novelty > 1 or (moved and loose)):
             # Where starts and goals differ, how much is missing cannot be told.
             text = f"You {('began', 'broke off')[end]} in full motion"
-            advice.append(replace(each, text=text, severity=evidence.severities["ends"][0, 0, end]))
+            advice.append(replace(each, text=text, severity=1.5 * severities[end]))
     return advice
 
 
@@ -122,18 +114,33 @@ def jerk_advice(evidence: Evidence) -> list[Advice]:
 
 def pause_advice(evidence: Evidence) -> list[Advice]:
     alignment, course, advice = evidence.alignment, evidence.alignment.course, []
-    for start, end in alignment.motion.halts:
-        first, last = _stations_at(alignment, start, end)
-        at = (first + last) // 2
-        if evidence.severities["halt"][0, at, 0] > 1:
-            # Where all is slow, so are the halts.
-            tempo = max(tempo_of(alignment, slice(max(first - 10, 0), last + 11)), 1.0)
-            usual = max(course.halts[at], np.diff(course.times)[max(at - 2, 0) : at + 3].max() / 2)
-            if (severity := (end - start - tempo * usual) / evidence.reaches["halt"][0, at, 0]) > 1:
-                where = span_words(*course.progress(np.array([at, at])))
-                text = f"{where} you paused for {end - start:.1f} s"
-                advice.append(Advice("pause", start, end, end - start, "s", text, 1.5 * severity))
+    if evidence.worst("halt") <= 1:
+        return []
+    for (start, end), excess in zip(alignment.motion.halts, pauses_of(alignment), strict=True):
+        at = _stations_at(alignment, start, end).sum() // 2
+        if (severity := excess / evidence.reaches["halt"][0, at, 0]) > 1:
+            where = span_words(*course.progress(np.array([at, at])))
+            text = f"{where} you paused for {end - start:.1f} s"
+            pause = Advice("pause", start, end, end - start, "s", text, 1.5 * severity)
+            advice.append(_awaited(alignment, pause, excess) or pause)
     return advice
+
+
+def _awaited(alignment: Alignment, pause: Advice, excess: float) -> Advice | None:
+    """A pause that a channel ends, while all else still stands, was a wait for that channel."""
+    motion, space = alignment.motion, alignment.course.space
+    grips = gripper_columns(space.channels, len(space.gains))
+    riding = np.arange(len(grips)) >= space.pose.stop if space.points else grips
+    rows = interpolate(
+        motion.times, motion.places, pause.end + np.array([-MIN_LOSS, MIN_LOSS, 1.0])
+    )
+    changes = np.abs(rows[1] - rows[0]) * riding
+    if changes.max() <= norms((rows[1] - rows[0]) * ~riding):
+        return None
+    column = int(changes.argmax()) - space.axes.stop
+    name, (before, _, after) = space.channels[column], space.values(rows)[:, column].round(3) + 0.0
+    text = f"The {name} went from {before:.2g} to {after:.2g} too late, by {excess:.1f} s"
+    return replace(pause, kind="channel", amount=excess, text=text, point=name)
 
 
 def pace_advice(evidence: Evidence, faults: list[Advice], pauses: list[Advice]) -> list[Advice]:

@@ -1,5 +1,6 @@
 """Following a trial as it happens, by open-ended DTW."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,7 +16,7 @@ from trajsig_ros.feedback.model.alignment import (
     heading,
 )
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.motion import norm, norms
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
 
@@ -68,69 +69,83 @@ class Follower:
         self._headings = heading(self._mean)
         # Where the demonstrations lie far apart, the heading says more than the place.
         self._unit = max(course.step, course.drift)
-        self._known = np.isfinite(place)
+        self._steps, self._times = np.diff(course.path, axis=0), course.times.tolist()
+        self._no_turns, self._no_changes = (
+            np.full((len(self._space.points), 3), np.nan),
+            np.empty(0),
+        )
+        self._known, self._all = np.isfinite(place), np.ones(len(place), bool)
+        self._turning, self.tracked = list(self._space.turning), True
         self._last = self._before = np.where(self._known, place, course.path[0])
         self._frames, self._stations = [self._last], [0]
         here, there = (each[None, self._space.lead] for each in (self._last, course.path[0]))
         free = Invariances(variant.invariances.position)
         self.placement = fit_placement(here, there, np.ones(1), free)
+        self._placed = self.placement(self._last[None], self._space)[0]
         self._restart()
 
     @property
     def cost(self) -> float:
         return float(self._totals[self.station])
 
-    def distance(self, place: Floats, station: int) -> float:
-        """How far (m) the path is from a station."""
-        way = self.placement(place[None], self._space)[0] - self.course.path[station]
-        return float(norms(way[self._space.lead]))
+    def distance(self, station: int) -> float:
+        """How far (m) the last place is from a station."""
+        return norm((self._placed - self.course.path[station])[self._space.lead])
 
     def take(self, stamp: float, place: Floats) -> None:
         """Take the next smoothed place."""
-        space, self._known = self._space, np.isfinite(place)
-        elapsed, self._stamp = stamp - self._stamp, stamp
-        if not self._known[space.lead].all():
-            return
-        before, self._before = self._before, np.where(self._known, place, self._before)
-        moved = float(norms((self._before - before)[space.lead]))
+        space, elapsed, self._stamp = self._space, stamp - self._stamp, stamp
+        # The sum is quicker to ask than each value.
+        if math.isfinite(place.dot(place)):
+            self._known, self.tracked = self._all, True
+        else:
+            self._known = np.isfinite(place)
+            self.tracked = bool(self._known[space.lead].all())
+            if not self.tracked:
+                return
+            place = np.where(self._known, place, self._before)
+        moved, self._before = norm((place - self._before)[space.lead]), place
         self.speed += (moved - self.speed * elapsed) / (SPEED_SPAN + elapsed)
-        way = self._before - self._last
-        distance, stride = float(norms(way[space.pose])), self.course.step * self.placement.scale
+        way = place - self._last
+        distance, stride = norm(way[space.pose]), self.course.step * self.placement.scale
         if count := min(int(distance / stride), 32):
             for frame in self._last + np.arange(1, count + 1)[:, None] * (way * stride / distance):
                 self._add(frame)
-            self._last = self._last if count < 32 else self._before
+            self._last = self._last if count < 32 else place
+        self._placed = self.placement(place[None], space)[0]
 
     def progress(self) -> Progress:
         """At the last place that was taken."""
         course, space, known, count = self.course, self._space, self._known, len(self._space.points)
-        placed, station = self.placement(self._before[None], space), self.station
-        ahead = (placed[0, space.pose] - self._mean[station]) @ self._headings[station]
+        placed, station, scale = self._placed, self.station, self.placement.scale
+        ahead = float((placed[space.pose] - self._mean[station]).dot(self._headings[station]))
         exact = station + min(max(ahead / course.step, -1.0), 1.5)
         # The goal's band is not for the way there.
-        row, share = divmod(min(max(exact, 0.0), len(course) - 1.001), 1)
-        rows = slice(int(row), int(row) + 2)
-        goal = np.array([[1 - share, share]]) @ course.path[rows]
-        due = float(np.interp(share, (0, 1), course.times[rows]))
-        offsets = space.offsets(np.where(known, placed, goal), goal)
-        deviation = self.band.deviation(slice(rows.start, rows.start + 1), offsets).max()
-        lost = 0.0 if known[space.lead].all() else np.nan
-        ways = -offsets[0] @ self.placement.rotation.T + lost
-        turns = np.full((count, 3), np.nan)
-        turns[list(space.turning)] = np.where(
-            known[space.axes][::9, None], ways[count : count + len(space.turning)], np.nan
-        )
+        row = int(exact := min(max(exact, 0.0), len(self._mean) - 1.001))
+        goal = course.path[row] + (exact - row) * self._steps[row]
+        due = self._times[row] + (exact - row) * (self._times[row + 1] - self._times[row])
+        placed = placed if known is self._all else np.where(known, placed, goal)
+        offsets = space.offsets(placed[None], goal[None])
+        deviation = max(self.band.deviation(slice(row, row + 1), offsets)[0].tolist())
+        lost = 0.0 if self.tracked else math.nan
+        ways = offsets[0].dot(self.placement.rotation.T) * (lost - 1)
+        turns, changes = self._no_turns, self._no_changes
+        if space.turning:
+            turns, turned = turns.copy(), ways[count : count + len(space.turning)]
+            turns[self._turning] = np.where(known[space.axes][::9, None], turned, np.nan)
+        if space.channels:
+            changes = space.values(np.where(known, goal - placed, np.nan)[None])[0]
         return Progress(
             self._stamp,
-            due / course.duration,
-            float(deviation + lost),
+            due / self._times[-1],
+            deviation + lost,
             self._before[: 3 * count].reshape(count, 3) + lost,
-            ways[:count] * self.placement.scale,
+            ways[:count] * scale,
             due - (self._stamp - self._start),
             turns,
-            space.values(np.where(known, goal - placed, np.nan))[0],
+            changes,
             self.speed + lost,
-            float(course.speeds[rows.start]) * self.placement.scale,
+            float(course.speeds[row]) * scale,
         )
 
     def _restart(self) -> None:

@@ -196,6 +196,7 @@ class Quality:
             return [repetition.follower.progress()]
         # Smoothing without looking ahead delays all by half its span.
         (_, end, place), delay = repetition.ended, self._preprocessing.smoothing_window / 2
+        trial.in_series |= repetition.follower.course.single_loop
         results = self._judged(trial, cutter.cut(trial.since, end - delay), place)
         trial.in_series = bool(results)
         trial.since, trial.repetition = following.start - delay, following

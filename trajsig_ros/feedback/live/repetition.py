@@ -8,7 +8,7 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.live.follower import Follower
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.motion import norm, norms
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.feedback.reference import END, Reference
 
@@ -40,7 +40,7 @@ class Repetition:
         self, reference: Reference, start: float, place: Floats, goal: Floats | None
     ) -> None:
         self.start, self.origin, self.last, self.reach = start, place, place, 0.0
-        self._reference, self._goal = reference, goal
+        self._reference, self._goal, self._outwards = reference, goal, np.empty(0)
         self._followers = [
             Follower(variant, course, start, place)
             for variant in reference.variants
@@ -59,9 +59,14 @@ class Repetition:
         """The repetition after this one, once there is no doubt that it has begun."""
         if (following := self._next) is None:
             return None
-        course = following.follower.course
-        begun = following.follower.station > BEGUN * len(course)
-        return following if begun and following.reach > BEGUN * course.size else None
+        course, size = following.follower.course, following.follower.course.size
+        if not course.single_loop:
+            begun = following.follower.station > BEGUN * len(course)
+            return following if begun and following.reach > BEGUN * size else None
+        # It goes out the way that this one did, or nearly as far another way. Less is settling.
+        out = self._out(following.last - following.origin)
+        begun = max(out, following.reach / 2) > BEGUN * size
+        return following if begun else None
 
     def take(self, stamp: float, place: Floats) -> None:
         for each in self._followers:
@@ -70,28 +75,39 @@ class Repetition:
         if self._next:
             self._next.take(stamp, place)
         course, scale = follower.course, follower.placement.scale
-        if not np.isfinite(place[course.space.lead]).all():
+        if not follower.tracked:
             return
-        away = float(norms((place - self.origin)[course.space.lead])) / scale
-        self.last, self.reach = place, max(self.reach, away)
-        # To be back where it began ends a single loop, however poorly that was followed.
-        back = course.single_loop and away < self.reach / 3 and self.reach > NEAR * course.size
-        if not (self.arrived or back or follower.station >= (1 - ARRIVED) * len(course)):
+        away = norm((way := place - self.origin)[course.space.lead]) / scale
+        self.last = place
+        if away > self.reach and not self.arrived:
+            self.reach, self._outwards = away, way[course.space.lead] / (away * scale**2)
+        start = min(follower.distance(0), away)
+        end = min(follower.distance(-1), away if course.closed else math.inf)
+        if course.single_loop:
+            # To come back ends it, however poorly it was followed, and wherever idle points went.
+            if self.reach < BEGUN * course.size or self._out(way) > NEAR * self.reach:
+                return
+            near = math.inf
+        elif self.arrived or follower.station >= (1 - ARRIVED) * len(course):
+            near = NEAR * course.size
+        else:
             return
-        start = min(follower.distance(place, 0), away)
-        end = min(follower.distance(place, -1), away if course.closed else math.inf)
         haste = TURNING_TIME * follower.speed / scale
-        if end < NEAR * course.size and end + haste < self.ended.near:
+        if end < near and end + haste < self.ended.near:
             self.ended, self._returned = Passage(end + haste, stamp, place), Passage()
             self._next = None
-        if self.arrived and start < NEAR * course.size and start + haste < self._returned.near:
+        if self.arrived and start < near and start + haste < self._returned.near:
             self._returned, self._next = Passage(start + haste, stamp, place), None
         elif self._next is None and not math.isnan(self._returned.stamp):
             _, since, origin = self._returned
             # Followers cost too much to start anew at every sample of a rest.
-            if norms((place - origin)[course.space.lead]) > 2 * course.step:
+            if norm((place - origin)[course.space.lead]) > 2 * course.step:
                 self._next = Repetition(self._reference, since, origin, self._goal)
                 self._next.take(stamp, place)
+
+    def _out(self, way: Floats) -> float:
+        """How far (m) a way leads towards the farthest place that was reached."""
+        return float(way[: len(self._outwards)].dot(self._outwards))
 
     def _courses(self, variant: Variant) -> list[Course]:
         members, start = variant.aligned, self.origin[variant.space.lead]

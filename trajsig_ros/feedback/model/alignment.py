@@ -5,14 +5,16 @@ size), and the slow drift that good trials have too. It is robust, so that a fau
 not drag the rest off the path.
 """
 
+import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.signature import describe_signature
 from trajsig_ros.feedback.model.course import Course
+from trajsig_ros.feedback.model.kernels import place, ridge_fit, split_offsets, with_heading
 from trajsig_ros.feedback.model.motion import Frames, Motion, middle, norms
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.models.dtw import warp
@@ -53,13 +55,8 @@ class Placement:
         """Rows of points side by side; or rows of a `space`, whose orientations turn along."""
         if self is IN_PLACE:
             return path
-        placed, end = path.copy(), space.axes.start if space else path.shape[1]
-        points = (path[:, :end].reshape(-1, *self.shift.shape) - self.shift).reshape(-1, 3)
-        placed[:, :end] = (points @ (self.rotation / self.scale)).reshape(len(path), -1)
-        if space and space.turning:
-            axes = path[:, space.axes].reshape(-1, 3) @ self.rotation
-            placed[:, space.axes] = axes.reshape(len(path), -1)
-        return placed
+        ends = (space.axes.start, space.axes.stop) if space else (path.shape[1], 0)
+        return place(path.copy(), self.shift, self.rotation, self.scale, *ends)
 
     def inverse(self) -> "Placement":
         if self is IN_PLACE:
@@ -109,12 +106,9 @@ class Alignment:
     @cached_property
     def _parts(self) -> tuple[Floats, Floats]:
         """Each pair's offset, split into what the stations' spacing explains and the rest."""
-        (frame, station), space = self.pairs.T, self.course.space
-        offsets = (self.placed[frame] - self.drifted[station]) * self.motion.known
-        offsets, along = offsets[:, space.pose], _slope(self.drifted[:, space.pose])[station]
-        ahead = (offsets * along).sum(axis=1) / (norms(along) ** 2 + 1e-3 * self.course.step**2)
-        ahead = np.minimum(np.maximum(ahead, -0.6), 0.6)
-        return ahead, norms((offsets - ahead[:, None] * along)[:, space.lead])
+        space, known = self.course.space, self.motion.known
+        ends = space.lead.stop, space.pose.stop
+        return split_offsets(self.placed, self.drifted, self.pairs, known, self.course.step, *ends)
 
     @property
     def errors(self) -> Floats:
@@ -178,7 +172,7 @@ class Alignment:
 def align(motion: Motion, frames: Frames, course: Course, invariances: Invariances) -> Alignment:
     """The best of several starts."""
     cut = (motion.end_speeds > CUT_SPEED + 1.5 * course.habits[:2]) & frames.tracked[[0, -1]]
-    rows, stations, lead = len(frames), len(course), course.space.lead
+    rows, stations, lead, pose = len(frames), len(course), course.space.lead, course.space.pose
 
     def tried(pairs: Ints, rounds: int = 2) -> Alignment:
         first = Alignment(motion, frames, course, cut, pairs, IN_PLACE, course.path)
@@ -188,7 +182,7 @@ def align(motion: Motion, frames: Frames, course: Course, invariances: Invarianc
         close = alignment.errors.max() < 3 * _scatter(course)
         return bool(close and alignment.strain < OBSERVATIONS / 2)
 
-    best = tried(_diagonal(rows, stations), 1)
+    best = tried(_by_travel(frames.path[:, pose], course.path[:, pose]), 1)
     if not fits(best):
         best = _refined(best, invariances, 1)
     if not fits(best):
@@ -241,18 +235,15 @@ def fit_placement(
 
 def heading(path: Floats) -> Floats:
     """Unit tangents, which fade where the path stands still."""
-    slope = _slope(path)
-    steps = norms(slope)
-    return np.asarray(slope / np.maximum(steps, 0.5 * steps.mean() + 1e-12)[:, None])
+    return with_heading(np.ascontiguousarray(path), 1.0)[:, path.shape[1] :]
 
 
 def _refined(alignment: Alignment, invariances: Invariances, rounds: int) -> Alignment:
     pose, weight = alignment.course.space.pose, HEADING_WEIGHT * alignment.course.step
     for _ in range(rounds):
         alignment = _fitted(alignment, invariances)
-        paths = (alignment.placed, alignment.drifted)
-        known = ((each * alignment.motion.known)[:, pose] for each in paths)
-        features = (np.column_stack([path, weight * heading(path)]) for path in known)
+        paths, known = (alignment.placed, alignment.drifted), alignment.motion.known[pose]
+        features = (with_heading(each[:, pose] * known, weight) for each in paths)
         alignment = replace(alignment, pairs=_warp(*features))
     return alignment
 
@@ -262,8 +253,7 @@ def _fitted(alignment: Alignment, invariances: Invariances) -> Alignment:
     course, (frame, station) = alignment.course, alignment.pairs.T
     lead, scatter, drifted = course.space.lead, _scatter(course), alignment.drifted
     path, mean = alignment.frames.path[frame], course.path[station]
-    waves = np.cos(np.arange(len(course))[:, None] * (np.pi / len(course) * np.arange(len(DRIFTS))))
-    waves = waves * (DRIFTS * np.hypot(course.drift, scatter))
+    waves = _waves(len(course)) * math.hypot(course.drift, scatter)
     # A long detour counts little more than the stretch that it replaces.
     seen = alignment.counted * np.bincount(station)[station] ** -0.5 + 1e-6
     basis = waves[station]
@@ -279,11 +269,16 @@ def _fitted(alignment: Alignment, invariances: Invariances) -> Alignment:
         weights = seen / (1 + (errors / max(scatter / 2, 1.5 * float(middle(errors, 1 / 3)))) ** 2)
         placement = fit_placement(path[:, lead], drifted[station, lead], weights, invariances)
         offsets = placement(path, course.space) - mean
-        weighted = basis.T * (weights * OBSERVATIONS / (weights.sum() * scatter**2))
-        amounts = np.linalg.solve(weighted @ basis + np.eye(len(DRIFTS)), weighted @ offsets)
-        drifted, errors = course.path + waves @ amounts, norms((offsets - basis @ amounts)[:, lead])
+        weights *= OBSERVATIONS / (weights.sum() * scatter**2)
+        amounts, errors = ridge_fit(basis, weights, offsets, lead.stop)
+        drifted = course.path + waves @ amounts
     strain = float((amounts[:, lead] ** 2).sum()) + 1e-12
     return replace(alignment, placement=placement, drifted=drifted, strain=strain)
+
+
+@lru_cache(maxsize=16)
+def _waves(stations: int) -> Floats:
+    return DRIFTS * np.cos(np.outer(np.arange(stations) * np.pi / stations, range(len(DRIFTS))))
 
 
 def _on_the_clock(alignment: Alignment) -> Alignment:
@@ -294,7 +289,7 @@ def _on_the_clock(alignment: Alignment) -> Alignment:
     passed, times, ends = alignment.passed, alignment.course.times, len(alignment.course) // 8 + 3
     due, taken = ((middle(each[:ends]), middle(each[-ends:])) for each in (times, passed))
     clock = taken[0] + (times - due[0]) * (taken[1] - taken[0]) / (due[1] - due[0] + 1e-12)
-    lag, ticks = np.abs(passed - clock), _slope(clock)
+    lag, ticks = np.abs(passed - clock), np.gradient(clock)
     # Easing in and out may take twice as long, but anything more is no longer keeping time.
     late = max(lag[3], lag[-4], lag[0] - ticks[0], lag[-1] - ticks[-1]) > 0.03 * np.ptp(clock)
     if late or alignment.cut.any() or middle(lag / (ticks + 1e-12)) > 0.35:
@@ -363,16 +358,11 @@ def _between(times: Floats, knots: Floats) -> Floats:
     return np.asarray(rows)
 
 
-def _diagonal(rows: int, stations: int) -> Ints:
-    shares = np.arange(count := max(rows, stations))[:, None] / (count - 1)
-    return np.asarray((shares * [rows - 1, stations - 1] + 0.5).astype(int))
-
-
-def _slope(path: Floats) -> Floats:
-    slope = np.empty_like(path)
-    slope[1:-1] = (path[2:] - path[:-2]) / 2
-    slope[0], slope[-1] = path[1] - path[0], path[-1] - path[-2]
-    return slope
+def _by_travel(path: Floats, mean: Floats) -> Ints:
+    """Pairs at equal shares of the way, which a wait does not upset."""
+    shares = np.linspace(0, 1, max(len(path), len(mean)))
+    travels = (arc_length(each.copy()) for each in (path, mean))
+    return np.column_stack([each[:-1].searchsorted(shares * each[-1]) for each in travels])
 
 
 def _partners(groups: Ints, partners: Floats, count: int) -> Floats:

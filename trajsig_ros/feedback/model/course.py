@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from trajsig_ros.arrays import Bools, Floats, Ints
-from trajsig_ros.feedback.model.motion import length, norms, size_of
+from trajsig_ros.feedback.model.motion import length, norms, size_of, turning
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.trajectory.resampling import arc_length
 
@@ -51,6 +51,11 @@ class Course:
     def travel(self) -> Floats:
         """The distance along the path (m) up to each station."""
         return arc_length(self.path[:, self.space.lead].copy())
+
+    @cached_property
+    def turns(self) -> Floats:
+        """The radians by which the path has turned up to each station."""
+        return turning(self.path[:, self.space.lead], self.step)
 
     @cached_property
     def closed(self) -> bool:

@@ -18,7 +18,7 @@ from trajsig_ros.feedback.model.course import Members
 from trajsig_ros.feedback.model.measures import habits_of, halts_of, slack_of
 from trajsig_ros.feedback.model.motion import MAX_FRAMES, Frames, Motion, length, norms
 from trajsig_ros.feedback.model.space import Space
-from trajsig_ros.feedback.model.variant import FOLDS, Variant
+from trajsig_ros.feedback.model.variant import FOLDS, Variant, folds_of
 from trajsig_ros.models.dtw import barycentre_alignment
 from trajsig_ros.trajectory.resampling import to_length
 
@@ -50,7 +50,7 @@ def is_backwards(path: Floats, members: Members, invariances: Invariances, known
 
     if (back := distance(path[::-1])) > 0.5 * distance(path):
         return False
-    usual = np.median([distance(each) for each in members.paths[:FOLDS]])
+    usual = np.median([distance(each) for each in members.paths[: 2 * FOLDS]])
     return bool(back < LIKE * members.mean.size + 2 * usual)
 
 
@@ -95,13 +95,14 @@ def generalise(
         return align(motions[row], frames[row], others.expected(conditions[row]), invariances)
 
     found = [aligned_with(aligned, row) for row in range(count)]
-    aligned = replace(aligned, halts=np.array([halts_of(each) for each in found]))
+    halts = [halts_of(each, np.diff(each.motion.halts)[:, 0]) for each in found]
+    aligned = replace(aligned, halts=np.array(halts))
     if count > 1:
         times = np.array([each.passed - each.passed[0] for each in found])
         aligned = replace(aligned, paths=_without_gaps(found), times=times)
-        rows, folds = np.arange(count), min(count, FOLDS)
-        others = [aligned.take(rows % folds != fold) for fold in range(folds)]
-        found = [aligned_with(others[row % folds], row) for row in range(count)]
+        folds = folds_of(count)
+        others = [aligned.take(folds != fold) for fold in range(folds[-1] + 1)]
+        found = [aligned_with(others[fold], row) for row, fold in enumerate(folds)]
     noise, mean = np.median([motion.noise for motion in motions]), aligned.mean
     least = tolerance or float(max(TOLERANCE_SHARE * mean.size, 5 * noise))
     # A very long path has coarse stations, and nothing finer than they are can be judged.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import correlate1d
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.compiled import compiled
@@ -38,6 +39,8 @@ JUMP_RATIO = 5.0
 TREMOR_LAGS = (0.05, 0.1)
 # Slowing to this share of the speed before and after is a stop.
 STOP_SHARE = 0.4
+# The step from the row before, under a binomial filter with a deviation of 1.5 rows.
+_SMOOTH_STEP = -np.diff([0, *(math.comb(8, k) for k in range(9)), 0]) / 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,8 @@ class Frames:
 @dataclass(frozen=True, eq=False)
 class Motion:
     """`places` are the smoothed samples as rows of the `space`, and `rough` their lead columns
-    before smoothing. `seen` says which samples were tracked, and `known` which columns exist."""
+    before `smoothing` over so many seconds. `seen` says which samples were tracked, and `known`
+    which columns exist."""
 
     space: Space
     times: Floats
@@ -63,6 +67,7 @@ class Motion:
     rough: Floats
     seen: Bools
     known: Bools
+    smoothing: float
 
     @classmethod
     def of(cls, raw: Trajectory, preprocessing: Preprocessing, space: Space) -> "Motion":
@@ -77,7 +82,8 @@ class Motion:
             raise TrajsigError(f"it is all but empty: only {seen.sum()} samples are tracked")
         places[:, ~known] = 0
         lead = np.where(known, space.places(part_values(rough)), 0)[:, space.lead].copy()
-        motion = cls(space, smooth.times, places, lead, np.asarray(seen), known)
+        window = preprocessing.smoothing_window
+        motion = cls(space, smooth.times, places, lead, np.asarray(seen), known, window)
         if motion.size < max(MIN_SIZE, MIN_SIZE_IN_NOISE * motion.noise):
             raise TrajsigError(f"it is motionless: it stays within {motion.size * 1000:.1f} mm")
         return motion
@@ -238,12 +244,23 @@ def length(path: Floats) -> float:
     return float(arc_length(np.ascontiguousarray(path))[-1])
 
 
+def turning(path: Floats, step: float) -> Floats:
+    """The sum of the angles (rad) by which a path has changed its direction, up to each row."""
+    ways = correlate1d(path, _SMOOTH_STEP, axis=0, mode="nearest")[1:]
+    ways /= np.maximum(norms(ways), 0.6 * step)[:, None]
+    return np.concatenate([[0], arc_length(ways)])
+
+
 def norms(vectors: Floats) -> Floats:
     """Along the last axis; in a third of NumPy's time, as that axis is short."""
-    rows = np.ascontiguousarray(vectors, np.float64).reshape(
-        math.prod(vectors.shape[:-1]), vectors.shape[-1]
-    )
-    return np.sqrt(_squares(rows)).reshape(vectors.shape[:-1])
+    rows, shape = np.ascontiguousarray(vectors, np.float64), vectors.shape[:-1]
+    if len(shape) == 1:
+        return _norms(rows)
+    return _norms(rows.reshape(math.prod(shape), vectors.shape[-1])).reshape(shape)
+
+
+def norm(vector: Floats) -> float:
+    return math.sqrt(vector.dot(vector))
 
 
 def middle(values: Floats, share: float = 0.5) -> Floats:
@@ -277,12 +294,12 @@ def _dips(speeds: Floats) -> Ints:
 
 
 @compiled
-def _squares(rows: Floats) -> Floats:
+def _norms(rows: Floats) -> Floats:
     sums = np.zeros(len(rows))
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             sums[row] += rows[row, column] ** 2
-    return sums
+    return np.sqrt(sums)
 
 
 def _quiver(places: Floats, lag: int) -> Floats:

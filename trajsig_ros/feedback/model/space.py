@@ -4,6 +4,7 @@ A place in it is a row of metres: each point, then the tips of each orientation'
 the channels, as `trajectory.rest` weighs them.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats, Ints
+from trajsig_ros.compiled import compiled
 from trajsig_ros.io.joints import is_gripper
 from trajsig_ros.trajectory.rest import LEVER, part_gains, part_ranges, part_values
 from trajsig_ros.trajectory.types import Trajectory
@@ -103,17 +105,8 @@ class Space:
     def offsets(self, places: Floats, expected: Floats) -> Floats:
         """(rows, parts, 3): the way from `expected` to `places`. It is in metres for a point, a
         rotation vector for an orientation, and a share of its range along x for a channel."""
-        ways, count = places - expected, len(self.points)
-        offsets = np.zeros((len(ways), len(self.parts), 3))
-        offsets[:, :count] = ways[:, : 3 * count].reshape(len(ways), count, 3)
-        offsets[:, count + len(self.turning) :, 0] = ways[:, self.axes.stop :] / LEVER
-        if self.turning:
-            turn = self._frames(places).swapaxes(2, 3) @ self._frames(expected)
-            sine = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2 + 1e-12
-            length = np.sqrt((sine**2).sum(axis=2, keepdims=True))
-            angle = np.arctan2(length, (turn.trace(0, 2, 3)[..., None] - 1) / 2)
-            offsets[:, count : count + len(self.turning)] = sine * angle / length
-        return offsets
+        sizes = len(self.points), len(self.turning), len(self.channels)
+        return _offsets(*map(np.ascontiguousarray, (places, expected)), self.gains, *sizes)
 
     def positions(self, places: Floats) -> Floats:
         """(rows, points, 3)"""
@@ -121,7 +114,10 @@ class Space:
 
     def rotations(self, places: Floats) -> Floats:
         """(rows, turning, 3, 3): the rotation matrices that are nearest to blended axes."""
-        left, _, right = np.linalg.svd(self._frames(places).swapaxes(2, 3))
+        axes = (places[:, self.axes] / self.gains[self.axes]).reshape(
+            len(places), len(self.turning), 3, 3
+        )
+        left, _, right = np.linalg.svd(axes.swapaxes(2, 3))
         left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
         return np.asarray(left @ right)
 
@@ -129,15 +125,35 @@ class Space:
         """(rows, channels), in their own units."""
         return places[:, self.axes.stop :] / self.gains[self.axes.stop :]
 
-    def _frames(self, places: Floats) -> Floats:
-        axes = places[:, self.axes] / self.gains[self.axes]
-        return axes.reshape(len(places), len(self.turning), 3, 3)
-
     @cached_property
     def _columns(self) -> Ints:
         count = len(self.points)
         axes = 3 * count + 9 * np.array(self.turning, int)[:, None] + np.arange(9)
         return np.r_[: 3 * count, axes.ravel(), 12 * count + 3 * np.arange(len(self.channels))]
+
+
+@compiled
+def _offsets(
+    places: Floats, expected: Floats, gains: Floats, points: int, turning: int, channels: int
+) -> Floats:
+    offsets, turn = np.zeros((len(places), points + turning + channels, 3)), np.empty((3, 3))
+    for row in range(len(places)):
+        got, due, found = places[row], expected[row], offsets[row]
+        for column in range(3 * points):
+            found[column // 3, column % 3] = got[column] - due[column]
+        for back in range(-channels, 0):
+            found[back, 0] = (got[back] - due[back]) / LEVER
+        for part in range(points, points + turning):
+            first, length, turn[:] = 9 * part - 6 * points, 0.0, 0.0
+            for axis, i, j in np.ndindex(3, 3, 3):
+                turn[i, j] += got[first + 3 * axis + i] * due[first + 3 * axis + j]
+            for i in range(3):
+                found[part, i] = (turn[i - 1, i - 2] - turn[i - 2, i - 1]) / 2 + 1e-30
+                length += found[part, i] ** 2
+            cosine = (turn[0, 0] + turn[1, 1] + turn[2, 2] - gains[first] ** 2) / 2
+            for i in range(3):
+                found[part, i] *= math.atan2(math.sqrt(length), cosine) / math.sqrt(length)
+    return offsets
 
 
 def _parts(points: int, given: int, channels: int) -> Ints:

@@ -1,8 +1,8 @@
 """How far good trials stray in each measure, and so what is too far.
 
 Each demonstration is measured against a course made of the others. Their variance, with a prior
-for when they are few, makes a further trial's measure a Student's t variable. Its limit is the
-quantile that leaves the reference's share of false alarms.
+for when they are few, makes a further trial's measure a Student's t variable. All measures, and
+all the places at which each is taken, share the reference's one level of false alarms.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,45 +12,51 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.special import fdtri
+from scipy.special import fdtri, stdtrit
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.models.mixture import fit_cluster
 
 
 class Prior(NamedTuple):
-    """The `least` value that is worth a remark; the standard deviation of a person with a slack
-    of 1, and how many demonstrations that is `worth`; what a start or goal that is a whole size
-    beyond the demonstrated ones adds to it; the `dimensions` of one value; and how many
-    independent `looks` a motion gives."""
+    """The `least` value that is worth a remark, and the standard deviation of a person with a
+    slack of 1. A `geometric` measure is in tolerances, and grows on with the slack."""
 
     least: float
     loose: float
-    worth: float
-    novel: float
-    dimensions: int
-    looks: float
+    geometric: bool = False
 
 
 PRIORS = {
-    "place": Prior(1.0, 0.8, 1.0, 8.0, 3, 1.0),
-    "bend": Prior(1.0, 0.55, 2.0, 5.0, 2, 1.2),
-    "surplus": Prior(2.2, 0.45, 2.0, 7.0, 1, 4.0),
-    "size": Prior(0.15, 0.04, 2.0, 0.32, 1, 0.5),
-    "pace": Prior(0.33, 0.11, 4.0, 0.9, 1, 0.5),
-    "tempo": Prior(0.33, 0.13, 4.0, 0.4, 1, 0.25),
-    "halt": Prior(0.33, 0.1, 2.0, 0.7, 1, 0.5),
-    "stops": Prior(2.5, 0.7, 2.0, 0.0, 1, 0.25),
-    "ends": Prior(0.3, 0.07, 2.0, 0.4, 1, 0.25),
-    "tremor": Prior(0.06, 0.02, 1.0, 0.0, 1, 0.25),
-    "lag": Prior(0.03, 0.015, 1.0, 0.0, 1, 0.5),
+    "place": Prior(1.0, 0.9, True),
+    "bend": Prior(1.0, 0.28, True),
+    "loop": Prior(1.5, 0.7, True),
+    "leap": Prior(2.0, 1.6),
+    "size": Prior(0.14, 0.025),
+    "pace": Prior(0.27, 0.11),
+    "tempo": Prior(0.33, 0.19),
+    "halt": Prior(0.33, 0.21),
+    "stops": Prior(2.5, 1.2),
+    "ends": Prior(0.33, 0.16),
+    "tremor": Prior(0.06, 0.06, True),
+    "lag": Prior(0.03, 0.018),
 }
-# Of a person with a slack of 1, the least value that is worth a remark is this much greater.
-LOOSE_LEAST = 0.5
-# People's errors have heavy tails: those of Student's t with so many degrees of freedom.
-FREEDOM = 9
-# A demonstration counts as at most this many times as far out as the median one.
-MOST_STRAY = 3.0
+# A prior is worth so many demonstrations.
+WORTH = 3.0
+# However many agree, the next person or day differs: with a slack of 1, the least value that is
+# worth a remark is this much greater.
+LOOSE_LEAST = 0.4
+# A start or goal that is a whole size beyond the demonstrated ones adds this many priors.
+NOVEL = 9.0
+# People's errors have heavy tails: those of Student's t with at most so many degrees of freedom.
+FREEDOM = 12
+# A measure that is taken all along the motion is independent after so many stations.
+LOOK = 60
+# The logarithm of a good trial's distance, or of its worst severity, has about this standard
+# deviation, which is worth so many demonstrations.
+LOG_SPREAD, LOG_WORTH = 0.3, 5
+# A demonstration counts as at most this many times as far out as four in five are.
+MOST_STRAY = 2.5
 # The share of a station's variance that is that of the whole motion.
 POOLED = 0.2
 STATIONS_PER_COMPONENT, MAX_COMPONENTS = 16, 24
@@ -61,12 +67,12 @@ MAX_MIXED = 24
 @dataclass(frozen=True, eq=False)
 class Spread:
     """The `variances` of the measures over `count` demonstrations. That of `place` is a
-    covariance for each station and part, and the others are for one dimension."""
+    covariance for each station and part, and the others are plain. `levels` scale their limits."""
 
     count: int
     variances: Mapping[str, Floats]
     false_alarms: float
-    tails: Mapping[str, float] = field(default_factory=dict)
+    levels: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -77,23 +83,26 @@ class Spread:
             values = np.array([member[name] for member in members])
             if values.size and len(members) > 2:
                 sizes = np.sqrt((values**2).reshape(len(values), -1).mean(axis=1))
-                most = max(MOST_STRAY * np.median(sizes), prior.least / 2)
+                most = max(MOST_STRAY * np.quantile(sizes, 0.8, method="lower"), prior.least)
                 values = (values.T * most / np.maximum(sizes, most)).T
             if name == "place":
                 variances[name] = _band(values, points)
             else:
-                local = uniform_filter1d((values**2).mean(axis=0) / prior.dimensions, 9, axis=1)
-                variances[name] = local + POOLED * (local.mean(axis=1, keepdims=True) - local)
+                local = uniform_filter1d((values**2).mean(axis=0), 9, axis=1)
+                variances[name] = (local + local.mean(axis=1, keepdims=True)) / 2
         return cls(len(members), variances, false_alarms)
 
     @cached_property
     def limits(self) -> dict[str, float]:
-        """In standard deviations. The measures share the false alarms, as do each one's parts."""
-        limits = {}
-        for name, (*_, size, looks) in PRIORS.items():
-            parts = self.variances[name].shape[1 if name == "place" else 2]
-            share = self.false_alarms / (len(PRIORS) * looks * max(parts, 1))
-            limits[name] = float(np.sqrt(size * fdtri(size, FREEDOM, 1 - min(share, 0.5))))
+        """In standard deviations (Bonferroni)."""
+        # A lone demonstration has no variance to be unsure of.
+        limits, freedom = {}, min(self.count + WORTH if self.count > 1 else np.inf, FREEDOM)
+        for name, variances in self.variances.items():
+            size = 3 if name == "place" else 1
+            stations, parts = variances.shape[:2] if name == "place" else variances.shape[1:]
+            share = self.false_alarms / (len(PRIORS) * max(stations / LOOK, 1) * max(parts, 1))
+            quantile = float(np.sqrt(size * fdtri(size, freedom, 1 - share)))
+            limits[name] = self.levels.get(name, 1.0) * quantile
         return limits
 
     @cached_property
@@ -117,13 +126,10 @@ class Spread:
 
     def reach(self, name: str, slack: float, novelty: float, least: float = 1.0) -> Floats:
         """The value at which a measure is worth a remark. `least` scales the least such value."""
-        prior = PRIORS[name]
-        deviations = np.hypot(
-            self._deviation(name, self.variances[name], slack), prior.novel * novelty
-        )
+        deviations = self._deviation(name, self.variances[name], slack)
+        deviations = np.hypot(deviations, NOVEL * novelty * _loose(name, slack))
         least = max(least, 1 + LOOSE_LEAST * min(slack, 1.0))
-        reach = np.maximum(self.limits[name] * deviations, prior.least * least)
-        return np.asarray(reach * self.tails.get(name, 1.0))
+        return np.asarray(np.maximum(self.limits[name] * deviations, PRIORS[name].least * least))
 
     def radii(self, slack: float, novelty: float, least: Floats, leading: int) -> Floats:
         """The band's, along its `axes`. Where demonstrations agree, they show that less matters
@@ -136,15 +142,24 @@ class Spread:
         tight = np.sqrt(variances[goal]) + deviations[goal] / count
         deviations[goal] = np.minimum(deviations[goal], tight)
         floors[goal], beyond[goal] = 2 / (count + 1), 0.5
-        deviations = np.hypot(deviations, PRIORS["place"].novel * novelty * beyond)
-        reach = np.hypot(self.limits["place"] * deviations, np.maximum(floors, least))
-        return np.asarray(reach * self.tails.get("place", 1.0))
+        deviations = np.hypot(deviations, NOVEL * novelty * _loose("place", slack) * beyond)
+        return np.asarray(np.hypot(self.limits["place"] * deviations, np.maximum(floors, least)))
 
     def _deviation(self, name: str, variance: Floats, slack: float) -> Floats:
-        prior = PRIORS[name]
-        weight = prior.worth / (prior.worth + self.count - 1)
-        loose = prior.loose * slack
-        return np.asarray(np.sqrt((1 - weight) * variance.clip(0) + weight * loose**2))
+        weight = WORTH / (WORTH + self.count - 1)
+        return np.sqrt((1 - weight) * variance.clip(0) + weight * _loose(name, slack) ** 2)
+
+
+def predictive_limit(values: Sequence[float], share: float) -> float:
+    """What a further one of these log-normal values exceeds this share of the time. Quantiles stand
+    for their mean and deviation, so that a bad demonstration does not set it."""
+    count, (typical, upper) = len(values), np.quantile(np.log(np.add(values, 0.01)), [0.5, 0.84])
+    variance = (count * (upper - typical) ** 2 + LOG_WORTH * LOG_SPREAD**2) / (count + LOG_WORTH)
+    return float(np.exp(typical + np.sqrt(variance) * stdtrit(count + LOG_WORTH, 1 - share)))
+
+
+def _loose(name: str, slack: float) -> float:
+    return PRIORS[name].loose * (slack if PRIORS[name].geometric else min(slack, 1.0))
 
 
 def _band(offsets: Floats, points: int) -> Floats:

@@ -1,0 +1,92 @@
+"""The inner loops of alignment. On a few hundred rows, NumPy's calls cost more than their work."""
+
+import numpy as np
+
+from trajsig_ros.arrays import Bools, Floats, Ints
+from trajsig_ros.compiled import compiled
+
+
+@compiled
+def place(
+    path: Floats, shift: Floats, rotation: Floats, scale: float, points_end: int, axes_end: int
+) -> Floats:
+    """In place: the columns of points are shifted, turned and scaled, and those of axes turned."""
+    for row in range(len(path)):
+        for first in range(0, max(points_end, axes_end), 3):
+            x, y, z = path[row, first], path[row, first + 1], path[row, first + 2]
+            if first < points_end:
+                by = shift[first // 3 % len(shift)]
+                x, y, z = (x - by[0]) / scale, (y - by[1]) / scale, (z - by[2]) / scale
+            for k in range(3):
+                path[row, first + k] = x * rotation[0, k] + y * rotation[1, k] + z * rotation[2, k]
+    return path
+
+
+@compiled
+def with_heading(path: Floats, weight: float) -> Floats:
+    """The path beside its tangents, which are `weight` long, and fade where it stands still."""
+    rows, columns = path.shape
+    both, steps = np.empty((rows, 2 * columns)), np.zeros(rows)
+    for row, column in np.ndindex(rows, columns):
+        both[row, column], both[row, columns + column] = (
+            path[row, column],
+            _slope(path, row, column),
+        )
+        steps[row] += both[row, columns + column] ** 2
+    steps = np.sqrt(steps)
+    least = steps.sum() / rows / 2 + 1e-12
+    for row, column in np.ndindex(rows, columns):
+        both[row, columns + column] *= weight / max(steps[row], least)
+    return both
+
+
+@compiled
+def split_offsets(
+    path: Floats, mean: Floats, pairs: Ints, known: Bools, step: float, lead: int, pose: int
+) -> tuple[Floats, Floats]:
+    """For each pair: by what share of a station `path` is ahead in its first `pose` columns, and
+    how far off that leaves the first `lead`."""
+    aheads, errors = np.zeros(len(pairs)), np.zeros(len(pairs))
+    for pair in range(len(pairs)):
+        frame, station, along, square = pairs[pair, 0], pairs[pair, 1], 0.0, 1e-3 * step**2
+        for k in range(pose):
+            slope = _slope(mean, station, k)
+            along += (path[frame, k] - mean[station, k]) * known[k] * slope
+            square += slope**2
+        aheads[pair] = ahead = min(max(along / square, -0.6), 0.6)
+        for k in range(lead):
+            way = (path[frame, k] - mean[station, k]) * known[k]
+            errors[pair] += (way - ahead * _slope(mean, station, k)) ** 2
+    return aheads, np.sqrt(errors)
+
+
+@compiled
+def ridge_fit(basis: Floats, weights: Floats, values: Floats, lead: int) -> tuple[Floats, Floats]:
+    """Weighted least squares with a unit prior on the amounts of the `basis`; and the error that
+    this leaves in each row's first `lead` columns."""
+    (rows, size), columns = basis.shape, values.shape[1]
+    system, errors = np.zeros((size, size + columns)), np.zeros(rows)
+    for row, i in np.ndindex(rows, size):
+        for k in range(size):
+            system[i, k] += weights[row] * basis[row, i] * basis[row, k] + (i == k and row == 0)
+        for k in range(columns):
+            system[i, size + k] += weights[row] * basis[row, i] * values[row, k]
+    # Gauss-Jordan elimination, which a positive definite matrix allows without pivoting.
+    for i, other in np.ndindex(size, size):
+        factor = system[other, i] / system[i, i] * (other != i)
+        for k in range(size + columns):
+            system[other, k] -= factor * system[i, k]
+    for i, k in np.ndindex(size, columns):
+        system[i, size + k] /= system[i, i]
+    for row, k in np.ndindex(rows, lead):
+        error = values[row, k]
+        for i in range(size):
+            error -= basis[row, i] * system[i, size + k]
+        errors[row] += error**2
+    return system[:, size:], np.sqrt(errors)
+
+
+@compiled
+def _slope(path: Floats, row: int, column: int) -> float:
+    before, after = max(row - 1, 0), min(row + 1, len(path) - 1)
+    return float(path[after, column] - path[before, column]) / (after - before)
