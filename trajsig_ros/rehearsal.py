@@ -8,6 +8,7 @@ import numpy as np
 from trajsig_ros.descriptors.stage import Describer
 from trajsig_ros.feedback.live.quality import Quality, QualitySettings
 from trajsig_ros.feedback.reference import build_reference
+from trajsig_ros.feedback.reproduction import PathSettings, mean_path
 from trajsig_ros.recognition.model import TrainingSettings
 from trajsig_ros.recognition.recognizer import Recognizer, replay
 from trajsig_ros.recognition.training import train
@@ -42,8 +43,9 @@ def _gestures() -> None:
 
 def _feedback() -> None:
     pours = [pour(seed) for seed in range(4)]
-    quality = Quality(build_reference(pours[1:]), QualitySettings())
-    list(run_stage(quality, pours[0].samples()))
+    reference = build_reference(pours[1:])
+    list(run_stage(Quality(reference, QualitySettings()), pours[0].samples()))
+    mean_path(reference, PathSettings())
 
 
 REHEARSALS: dict[str, Callable[[], None]] = {
