@@ -147,7 +147,7 @@ def _trimmed(
         offsets = offsets - np.linspace(offsets[0], offsets[-1], len(offsets))
     part = int((offsets**2).sum(axis=(0, 2)).argmax())
     distances = norms(offsets[:, part])
-    far = np.flatnonzero(distances >= 0.15 * distances.max())
+    far = np.flatnonzero(distances >= 0.35 * distances.max())
     low, high = max(far[0] - 1, 0), min(far[-1] + 2, len(offsets))
     if bent and distances.max() > 2 * alignment.course.step:
         offsets, begin, end = offsets[low:high], begin + low, begin + high

@@ -19,8 +19,8 @@ from trajsig_ros.trajectory.rest import LEVER
 
 # Windows reach this many stations to either side.
 REACHES = np.array([6, 9, 13, 19, 28, 40])
-# A path bends in the first so many of these; in wider ones, good trials drift.
-PATH_WIDTHS = 4
+# A bend within this reach is sudden.
+SUDDEN = 13
 # A loop has at most so many frames. Its way counts, less these multiples of the way that is due
 # there and of the gap between its ends, and this share of the size for each radian that is due.
 LOOP_FRAMES, LOOP_DUE, LOOP_GAP, LOOP_TURN = 240, 1.35, 4.0, 0.05
@@ -48,12 +48,12 @@ def measures_of(alignment: Alignment, units: Floats, tolerance: float) -> dict[s
     posed = offsets[:, : len(space.points) + len(space.turning) or None].copy()
     bends = _bends(posed, first[:-1], last[:-1])
     # Good trials drift smoothly and cut corners, so a bend of the path counts by how much more
-    # than the course it turns. Where they hardly drift, it counts half in any case.
+    # than the course it turns. Where they hardly drift, a sudden one counts half in any case.
     turns = alignment.at_stations(turning(alignment.placed[:, space.lead], course.step))
     turns, leading = turns - course.turns, bends[..., : space.leading]
     counted = np.sqrt(leading * (turns[last] - turns[first]).clip(0)[1:, :, None]) / 2
-    leading[:] = counted.clip(leading / max(2, 4 * course.drift / tolerance), leading)
-    leading[PATH_WIDTHS:] = 0
+    least = (REACHES[:-1, None, None] <= SUDDEN) / max(2, 4 * course.drift / tolerance)
+    leading[:] = counted.clip(leading * least, leading)
     bends[..., space.leading :] /= 1.2
     motion, channels = alignment.motion, slice(space.axes.stop, None)
     # For a step that comes at another time, the area between the curves is its height times that.
