@@ -14,6 +14,7 @@ from timing import race
 from trajsig_ros.models.dtw import Templates
 from trajsig_ros.recognition.training import TrainingSettings, train
 from trajsig_ros.recognition.training.classifiers import varied_copies
+from trajsig_ros.trajectory.cleaning import clean
 from trajsig_ros.trajectory.recording import cut_gestures, with_labels
 
 # Fixed before any was scored. Left out: b is like 6, g like 9 and i like 1.
@@ -31,7 +32,7 @@ def ours(model, gestures):
 
 def for_aeon(name, gestures):
     chosen = PREPROCESSING[name]
-    return np.array([series(chosen.choose(g.trajectory), chosen.origin) for g in gestures])
+    return np.array([series(clean(chosen.choose(g.trajectory)), chosen.origin) for g in gestures])
 
 
 def timed(work):
@@ -75,7 +76,7 @@ def compare(title, name, recordings, test, settings=None):
 
 def nearest_by_dtw(name, training, test):
     def described(gesture):
-        return directions(PREPROCESSING[name].choose(gesture.trajectory))
+        return directions(clean(PREPROCESSING[name].choose(gesture.trajectory)))
 
     templates = Templates.of([described(gesture) for gesture in training])
     nearest = [templates.distances(described(gesture), 0.25).argmin() for gesture in test]

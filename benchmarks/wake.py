@@ -5,6 +5,7 @@ MSRC-12 repeats one gesture, which would flatter the wake gesture, so streams ar
 real repetitions: untaught gestures in random order, and the wake gesture before each command.
 """
 
+import logging
 from dataclasses import replace
 from itertools import groupby
 
@@ -87,10 +88,21 @@ def measure(title, lessons, daily):
         print(f"  {name}: {figures} (of {whole:.0f})", flush=True)
 
 
+class TurnWarnings(logging.Handler):
+    """No stream here has other axes than its model, so each is false."""
+
+    count = 0
+
+    def emit(self, record):
+        self.count += "only when turned" in record.getMessage()
+
+
 def main():
+    logging.getLogger("trajsig_ros").addHandler(warnings := TurnWarnings())
     daily = spliced((recording.trajectory, None) for recording in load("msr_daily", "all"))
     measure("The teacher", teacher_lessons("test"), daily)
     measure("Three teachers, and strangers", stranger_lessons("test"), daily)
+    print(f"False warnings of turned axes: {warnings.count}")
 
 
 if __name__ == "__main__":

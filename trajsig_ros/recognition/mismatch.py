@@ -62,25 +62,26 @@ class MismatchFinder:
             sides = ("input", "model") if size > 1 else ("model", "input")
             text = "the {}'s motions are far larger than the {}'s: is it in millimetres?"
             changes = {text.format(*sides): factor * np.eye(3)}
-        elif size < 0.5 or model.descriptor.view_invariant or self._label(motion, TURNS[0]):
+        elif size < 0.5 or model.descriptor.view_invariant or self._fit(motion, TURNS[0])[0] > 0:
             return
         else:
             changes = {_describe(turn): turn for turn in TURNS[1:]}
-        for text, change in changes.items():
-            votes = self._votes[text]
-            if label := self._label(motion, change):
-                votes.append(label)
-            # One gesture may well be another one turned, as a swipe up is a swipe left.
-            varied = len(changes) == 1 or len(set(votes)) >= min(2, len(model.moving_labels))
-            needed = max(VOTES, VOTE_SHARE * (MAX_MOTIONS - self._left) * (len(changes) > 1))
-            if size > 4 * OTHER_UNIT or (len(votes) >= needed and varied):
-                self.problem = text
+        # A motion has one vote, or a vague one would speak for many turns.
+        (fit, label), text = max((self._fit(motion, one), text) for text, one in changes.items())
+        votes = self._votes[text]
+        if fit > 0:
+            votes.append(label)
+        # One gesture may well be another one turned, as a swipe up is a swipe left.
+        varied = len(changes) == 1 or len(set(votes)) >= min(2, len(model.moving_labels))
+        needed = max(VOTES, VOTE_SHARE * (MAX_MOTIONS - self._left) * (len(changes) > 1))
+        if size > 4 * OTHER_UNIT or (len(votes) >= needed and varied):
+            self.problem = text
 
-    def _label(self, motion: Trajectory, change: Floats) -> str:
+    def _fit(self, motion: Trajectory, change: Floats) -> tuple[float, str]:
         positions, spatial = motion.positions.copy(), self._model.layout.spatial
         positions[:, :spatial] = positions[:, :spatial] @ change
         label, _, fit = self._model.assess(replace(motion, positions=positions), None)
-        return label if fit > 0 else ""
+        return fit, label
 
 
 def _describe(turn: Floats) -> str:

@@ -12,7 +12,7 @@ from trajsig_ros.trajectory.types import Trajectory
 # are rounded from logistic regressions. A classifier that has learnt from streams knows more.
 _VETOES = {"none": 20.0, "joined": 10.0}
 WEIGHTS = 1.8, {"weak": 4.0, "unlike": 3.0, "far": 4.0, "slow": 8.0, **_VETOES}
-STREAM_WEIGHTS = 2.5, {"weak": 2.0, "unlike": 7.0, "far": 1.0, "slow": 0.0, **_VETOES}
+STREAM_WEIGHTS = 2.7, {"weak": 2.0, "unlike": 7.0, "far": 1.0, "slow": 0.0, **_VETOES}
 # The classifier's likeness of a good repetition.
 LIKE = 0.58
 # An idle limb may go along with a gesture by this share of its size.
