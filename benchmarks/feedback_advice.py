@@ -1,8 +1,9 @@
 """Is the first advice right about a simulated fault, and are good trials left alone?
 
-python benchmarks/feedback_advice.py [robots|rail|rail_without_goal|new_goal|letters [odd|even]]
+python benchmarks/feedback_advice.py [PROTOCOL [odd|even]]
 
 Each real recording is judged against the others of its group, untouched and with each fault.
+The protocols are robots, rail, rail_without_goal, new_goal, letters and few.
 """
 
 import logging
@@ -15,6 +16,7 @@ import numpy as np
 from faults import FORMS, ROBOT_FORMS, with_fault, with_gripper, with_robot_fault
 from timing import data_folder
 
+from trajsig_ros.evaluation.curating import read_episodes
 from trajsig_ros.feedback.comparison import compare
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
@@ -148,8 +150,27 @@ def letters(half):
     tally.show("Letters in the air")
 
 
+def few(half):
+    """Good trials against more and more demonstrations, drawn at random."""
+    tally, random, folder = Tally(), np.random.default_rng(1), data_folder() / "robots"
+    sets = {"Letters": groups("motion/air_letters", half), "RoboTasks": groups("robots/robotasks")}
+    sets = {name: list(found.values()) for name, found in sets.items()}
+    for name, file in ("Piper", "lerobot_v3"), ("G1", "lerobot_v21"):
+        sets[name] = [[each.trajectory for each in read_episodes(folder / file)]]
+    for name, found in sets.items():
+        chosen = WORKCELL if name == "RoboTasks" else Preprocessing()
+        for count in (each for each in (1, 2, 3, 5, 10, 25) if each < len(found[0])):
+            for draw in range(max(len(found), 40)):
+                group = found[draw % len(found)]
+                drawn = [group[row] for row in random.permutation(len(group))]
+                reference = build_reference(drawn[:count], preprocessing=chosen)
+                for trial in drawn[count : count + 4]:
+                    tally.add(f"{name}, {count}", reference, trial)
+    tally.show("Untouched, by demonstrations")
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    for protocol in robots, rail, rail_without_goal, new_goal, letters:
+    for protocol in robots, rail, rail_without_goal, new_goal, letters, few:
         if sys.argv[1:2] in ([], [protocol.__name__]):
             protocol(sys.argv[2] if sys.argv[2:] else "all")

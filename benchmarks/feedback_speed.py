@@ -1,12 +1,15 @@
-"""Speed and memory of demonstration feedback, on simulated motion, through each interface."""
+"""Speed and memory of demonstration feedback, on simulated and real motion, through each interface."""
 
 import os
 import tempfile
 import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from faults import with_fault
+from feedback_advice import WORKCELL, groups
 from timing import command, race
 
 from trajsig_ros.feedback.comparison import Comparison, compare
@@ -98,6 +101,27 @@ def whole(seconds):
     print(f"{seconds} s at 100 Hz:", ", ".join(f"{k} {v * 1e3:.1f} ms" for k, v in best.items()))
 
 
+def real():
+    """Each task's first recording, untouched and with a fault, against its others."""
+    from tslearn.metrics import dtw_path
+
+    random = np.random.default_rng(0)
+    for name, goal in ("robots/robotasks", ""), ("robots/rail_pose", "object"):
+        times = []
+        for trial, *others in list(groups(name).values())[::2]:
+            reference = build_reference(others, ReferenceSettings(goal=goal), WORKCELL)
+            faulty, _ = with_fault(trial, "off_path", "bump", random)
+            work = {
+                "good": partial(compare, reference, trial),
+                "faulty": partial(compare, reference, faulty),
+                "tslearn": partial(dtw_path, trial.positions[:, 0], others[0].positions[:, 0]),
+            }
+            times.append(list(race(work, rounds=4).values()))
+        print(
+            name, "good {:.1f}, faulty {:.1f}, tslearn {:.1f} ms".format(*1e3 * np.mean(times, 0))
+        )
+
+
 def compare_command(seconds):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{seed}.csv") for seed in range(2)]
@@ -120,3 +144,4 @@ if __name__ == "__main__":
     if find_spec("tslearn") and find_spec("dtaidistance"):
         for seconds in 10, 60:
             whole(seconds)
+        real()

@@ -227,10 +227,11 @@ def _of_point(evidence: Evidence, stretch: Stretch, preprocessing: Preprocessing
     offsets = stretch.offsets * placement.scale @ placement.rotation.T
     distances = norms(offsets)
     peak = distances.max()
-    # 1 if all offsets point one way, 0 if they swing evenly about the path.
-    one_sided = norms(distances @ offsets) / (distances @ distances + 1e-30)
-    turns, _ = _beyond(alignment, stretch.frames.start, stretch.frames.stop - 1)
-    if turns > SWINGS * one_sided:
+    first, stop = stretch.frames.start, stretch.frames.stop
+    around = alignment.frame_offsets[max(first - MARGIN // 2, 0) : stop + MARGIN // 2, stretch.part]
+    # Out to one side and back is two strokes.
+    strokes = length(around) * placement.scale / (peak + 1e-12)
+    if strokes * _beyond(alignment, first, stop - 1)[0] > 3 * SWINGS:
         whose = f"the path of {name}" if name else "your path"
         text = f"{where} {whose} had the wrong shape, by up to {length_words(peak)}"
         return Advice("shape", start, end, peak, "m", text, severity, name)

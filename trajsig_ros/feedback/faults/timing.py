@@ -56,7 +56,7 @@ def gap_advice(evidence: Evidence, tolerance: float) -> list[Advice]:
         elif severities[end] > 1 and (course.novelty > 1 or (moved and loose)):
             # Where starts and goals differ, how much is missing cannot be told.
             text = f"You {('began', 'broke off')[end]} in full motion"
-            advice.append(replace(each, text=text, severity=1.5 * severities[end]))
+            advice.append(replace(each, text=text, severity=severities[end]))
     return advice
 
 

@@ -33,7 +33,7 @@ PRIORS = {
     "loop": Prior(1.5, 0.7, True),
     "leap": Prior(2.0, 1.6),
     "size": Prior(0.14, 0.025),
-    "pace": Prior(0.27, 0.11),
+    "pace": Prior(0.26, 0.105),
     "tempo": Prior(0.33, 0.19),
     "halt": Prior(0.33, 0.21),
     "stops": Prior(2.5, 1.2),
@@ -48,8 +48,8 @@ WORTH = 3.0
 LOOSE_LEAST = 0.4
 # A start or goal that is a whole size beyond the demonstrated ones adds this many priors.
 NOVEL = 9.0
-# People's errors have heavy tails: those of Student's t with at most so many degrees of freedom.
-FREEDOM = 12
+# The degrees of freedom grow with the demonstrations, but people's errors keep heavy tails.
+FREEDOM = 6, 12
 # A measure that is taken all along the motion is independent after so many stations.
 LOOK = 60
 # The logarithm of a good trial's distance, or of its worst severity, has about this standard
@@ -95,8 +95,7 @@ class Spread:
     @cached_property
     def limits(self) -> dict[str, float]:
         """In standard deviations (Bonferroni)."""
-        # A lone demonstration has no variance to be unsure of.
-        limits, freedom = {}, min(self.count + WORTH if self.count > 1 else np.inf, FREEDOM)
+        limits, freedom = {}, np.clip(self.count + WORTH, *FREEDOM)
         for name, variances in self.variances.items():
             size = 3 if name == "place" else 1
             stations, parts = variances.shape[:2] if name == "place" else variances.shape[1:]
