@@ -91,16 +91,21 @@ def test_both_arms_together_are_not_the_gesture_of_one(arms):
     assert ("push", "joined") in [(one.label, one.reason) for one in recognizer.rejections]
 
 
-def test_a_still_arm_counts_if_nothing_else_tells_two_gestures_apart():
-    def raised(motion):
-        return replace(motion, positions=motion.positions + np.outer(np.eye(5)[0], (0, 0, 0.7)))
+@pytest.mark.parametrize("other", ["is held up", "shakes"])
+def test_the_other_arm_counts_if_nothing_else_tells_two_gestures_apart(other):
+    def shifted(motion):
+        positions, wave = motion.positions.copy(), np.sin(16 * motion.times)
+        positions[:, 0, 2] += (
+            0.7 if other == "is held up" else 0.2 * wave * (positions[:, 1, 0] > 0.02)
+        )
+        return replace(motion, positions=positions)
 
     pushes = [body(arm("push"), seed=seed) for seed in range(3)]
     examples = [Recording.of_gesture("", one, "push") for one in pushes]
-    examples += [Recording.of_gesture("", raised(one), "shifted") for one in pushes]
+    examples += [Recording.of_gesture("", shifted(one), "shifted") for one in pushes]
     model = train(examples, None, Preprocessing(NAMES[:2], "hip_center"))
     assert events(model, session("push")) == ["push"]
-    assert events(model, raised(session("push"))) == ["shifted"]
+    assert events(model, shifted(session("push"))) == ["shifted"]
 
 
 def test_a_person_may_turn_and_walk(arms):

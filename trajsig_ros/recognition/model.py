@@ -160,10 +160,8 @@ class GestureModel:
         """The score of one label. The better the examples scored when they were left out, the
         more is expected."""
         calibration, scores = self._scores(gesture, classifier)
-        own, usual = (
-            scores[self.moving_labels.index(label)],
-            calibration.threshold + calibration.margin,
-        )
+        own = scores[self.moving_labels.index(label)]
+        usual = calibration.threshold + calibration.margin
         if not METHODS[self.settings.method].UNIT_SCORES:
             own, usual = np.clip(0.4 + 0.4 * calibration.fit_of(own), 0, 1), 0.8
         return float(own - 0.3 * usual)

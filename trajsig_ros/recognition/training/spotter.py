@@ -1,6 +1,7 @@
 """Trains the spotter: a chain of phases for each gesture."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from trajsig_ros.descriptors.catalog import Descriptor
 from trajsig_ros.models.kernel import KernelMachines, fit_machine
 from trajsig_ros.recognition.methods.method import Method
 from trajsig_ros.recognition.spotting.chains import EXAMPLE_FRAMES, Chain
+from trajsig_ros.recognition.spotting.evidence import FREE_JOINING
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures, frames_of, vigour
 from trajsig_ros.recognition.spotting.phases import PhaseSpotter
 from trajsig_ros.recognition.training.augmentation import stretch_of
@@ -75,8 +77,8 @@ def chains_and_frames(
         for (label, _), number in numbers.items()
     ]
     chains = [
-        _chain(chain.label, parts, chain.used | posed, features)
-        if (posed := _telling(chain, chains, limbs, features)).any()
+        _chain(chain.label, parts, chain.used | more, features)
+        if (more := _telling(chain, chains, limbs, features)).any()
         else chain
         for chain, parts in zip(chains, own, strict=True)
     ]
@@ -91,16 +93,18 @@ def _moving(examples: list[Floats], limbs: Ints) -> Bools:
 
 
 def _telling(chain: Chain, chains: list[Chain], limbs: Ints, features: FrameFeatures) -> Bools:
-    """The parts of still limbs whose pose is all that tells a gesture from another."""
-    twins = [c for c in chains if c.label != chain.label and (c.used == chain.used).all()]
-    if chain.used.all() or not twins:
-        return np.zeros(len(limbs), bool)
-    theirs = replace(chain, examples=np.array([twin.examples[0] for twin in twins]))
-    alike = theirs.examples[theirs.distances(chain.examples[0], features) < chain.spread]
-    offsets = [(one - chain.calmed(one, features)).mean(axis=0) for one in alike]
-    squared = np.array([np.bincount(limbs, (offset**2).sum(axis=1)) for offset in offsets])
-    posed = squared.reshape(-1, limbs.max() + 1) > (POSED * features.unit) ** 2
-    return np.asarray(posed.any(axis=0)[limbs])
+    """The parts of idle limbs that are all that tells a gesture from another: there they are held
+    elsewhere, or move in a way of their own."""
+    telling = np.zeros(len(limbs), bool)
+    others = [c for c in chains if c.label != chain.label and c.used[chain.used].all()]
+    if chain.used.all() or not others:
+        return telling
+    theirs = replace(chain, examples=np.array([other.examples[0] for other in others]))
+    for other in compress(others, theirs.distances(chain.examples[0], features) < chain.spread):
+        if chain.joining(example := other.examples[0], features) < FREE_JOINING:
+            offset = (example - chain.calmed(example, features)).mean(axis=0) / features.unit
+            telling |= other.used | (np.bincount(limbs, (offset**2).sum(axis=1)) > POSED**2)[limbs]
+    return telling & ~chain.used
 
 
 def _chain(label: str, examples: list[Floats], used: Bools, features: FrameFeatures) -> Chain:
