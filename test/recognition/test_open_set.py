@@ -124,6 +124,21 @@ def test_the_other_hand_counts_only_if_either_may(arms):
     assert either.example_counts == (3, 3)
 
 
+def test_the_sides_change_places_also_in_names_with_capitals():
+    def renamed(motion):
+        return replace(motion, names=("HandLeft", "HandRight", *NAMES[2:]))
+
+    examples = [
+        Recording.of_gesture("flick", renamed(body(arm("flick"), seed=seed)), "flick")
+        for seed in range(3)
+    ]
+    chosen = Preprocessing(("HandLeft", "HandRight"), "hip_center")
+    model = train(examples, TrainingSettings(either_hand=True), chosen)
+    stream = renamed(session("flick"))
+    mirrored = replace(stream, positions=stream.positions[:, [1, 0, 3, 2, 4]] * (1, -1, 1))
+    assert events(model, mirrored) == ["flick"]
+
+
 def test_replay_says_why_a_candidate_was_turned_down(drawn, tmp_path, capsys):
     unwanted = [Recording.of_gesture(e.name, e.trajectory, "none") for e in drawn("66", range(3))]
     train(drawn("00", range(3)) + unwanted).save(tmp_path / "m")

@@ -26,6 +26,11 @@ MAX_LABELS = 500
 # The default smoother is narrowed to this share of a typical gesture, or it would blur quick ones.
 SMOOTHING_SHARE = 1 / 40
 SIDES = SHOULDERS, ("left_hip", "right_hip")
+OTHER_SIDES = {
+    spelt(side): spelt(other)
+    for side, other in (("left", "right"), ("right", "left"))
+    for spelt in (str.lower, str.title, str.upper)
+}
 # This long (s) before and after its label, a pose may be held or not.
 POSE_MARGIN = 0.5
 
@@ -124,7 +129,7 @@ def _spelled_out(
 
 
 def _other_side(name: str) -> str:
-    return re.sub("left|right", lambda side: "left" if side[0] == "right" else "right", name)
+    return re.sub("|".join(OTHER_SIDES), lambda side: OTHER_SIDES[side[0]], name)
 
 
 def _mirrored(chosen: Recording, preprocessing: Preprocessing) -> Recording:
