@@ -1,4 +1,4 @@
-"""Speed and memory of demonstration feedback, on simulated and real motion, through each interface."""
+"""Speed and memory of demonstration feedback, on simulated and real motion."""
 
 import os
 import tempfile

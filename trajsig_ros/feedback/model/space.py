@@ -106,7 +106,9 @@ class Space:
         """(rows, parts, 3): the way from `expected` to `places`. It is in metres for a point, a
         rotation vector for an orientation, and a share of its range along x for a channel."""
         sizes = len(self.points), len(self.turning), len(self.channels)
-        return _offsets(*map(np.ascontiguousarray, (places, expected)), self.gains, *sizes)
+        return _offsets(
+            np.ascontiguousarray(places), np.ascontiguousarray(expected), self.gains, *sizes
+        )
 
     def positions(self, places: Floats) -> Floats:
         """(rows, points, 3)"""

@@ -52,8 +52,8 @@ NOVEL = 9.0
 FREEDOM = 6, 12
 # A measure that is taken all along the motion is independent after so many stations.
 LOOK = 60
-# The logarithm of a good trial's distance, or of its worst severity, has about this standard
-# deviation, which is worth so many demonstrations.
+# The logarithm of a good trial's distance has about this standard deviation. That, like the limits
+# before they are calibrated, is worth so many demonstrations.
 LOG_SPREAD, LOG_WORTH = 0.3, 5
 # A demonstration counts as at most this many times as far out as four in five are.
 MOST_STRAY = 2.5

@@ -23,8 +23,8 @@ LEAST_TURN, LEAST_CHANGE = 0.19, 0.2
 NOISE_MARGIN = 4.0
 # Demonstrations are judged by the others in at most this many groups.
 FOLDS = 5
-# A measure's limits widen until this share of the demonstrations stay within this share of them.
-UPPER, UPPER_SEVERITY = 0.95, 0.7
+# A measure's limits widen until the demonstrations, but for false alarms, keep within this share.
+MARGIN = 0.7
 # The measures that can tell why a trial is too far out as a whole.
 OVERALL = ("place", "bend", "size", "pace")
 # A standard distance under this is never worth a remark.
@@ -104,7 +104,7 @@ class Variant:
             for row in np.flatnonzero(folds == fold):
                 found = self._evidence(others, self.left_out[row], measures[row], self.slack or 0.0)
                 worst.append([found.worst(name) for name in found.severities])
-        upper = np.quantile(worst, UPPER, axis=0, method="lower") / UPPER_SEVERITY
+        upper = np.quantile(worst, 1 - self.false_alarms, axis=0, method="lower") / MARGIN
         levels = np.maximum(upper, 1) ** (count / (count + LOG_WORTH))
         return replace(spread, levels=dict(zip(found.severities, levels.tolist(), strict=True)))
 
