@@ -63,9 +63,9 @@ class Repetition:
         if not course.single_loop:
             begun = following.follower.station > BEGUN * len(course)
             return following if begun and following.reach > BEGUN * size else None
-        # It goes out the way that this one did, or nearly as far another way. Less is settling.
+        # It goes out the way that this one did, or far another way. Less is settling.
         out = self._out(following.last - following.origin)
-        begun = max(out, following.reach / 2) > BEGUN * size
+        begun = max(out, following.reach / 3) > BEGUN * size
         return following if begun else None
 
     def take(self, stamp: float, place: Floats) -> None:

@@ -54,8 +54,6 @@ def measures_of(alignment: Alignment, units: Floats, tolerance: float) -> dict[s
     counted = np.sqrt(leading * (turns[last] - turns[first]).clip(0)[1:, :, None]) / 2
     least = (REACHES[:-1, None, None] <= SUDDEN) / max(2, 4 * course.drift / tolerance)
     leading[:] = counted.clip(leading * least, leading)
-    # A hand turns a tool less steadily than it carries it.
-    bends[..., space.leading :] /= 1.2
     motion, channels = alignment.motion, slice(space.axes.stop, None)
     # For a step that comes at another time, the area between the curves is its height times that.
     area = np.gradient(course.times) @ np.abs(alignment.path - course.path)[:, channels]

@@ -32,12 +32,12 @@ PRIORS = {
     "bend": Prior(1.0, 0.28, True),
     "loop": Prior(1.5, 0.7, True),
     "leap": Prior(2.0, 1.6),
-    "size": Prior(0.14, 0.025),
+    "size": Prior(0.12, 0.02),
     "pace": Prior(0.26, 0.105),
     "tempo": Prior(0.33, 0.19),
     "halt": Prior(0.33, 0.21),
-    "stops": Prior(2.5, 1.2),
-    "ends": Prior(0.33, 0.16),
+    "stops": Prior(2.5, 1.4),
+    "ends": Prior(0.36, 0.19),
     "tremor": Prior(0.06, 0.06, True),
     "lag": Prior(0.03, 0.018),
 }
@@ -45,13 +45,13 @@ PRIORS = {
 WORTH = 3.0
 # However many agree, the next person or day differs: with a slack of 1, the least value that is
 # worth a remark is this much greater.
-LOOSE_LEAST = 0.4
+LOOSE_LEAST = 0.55
 # A start or goal that is a whole size beyond the demonstrated ones adds this many priors.
 NOVEL = 9.0
 # The degrees of freedom grow with the demonstrations, but people's errors keep heavy tails.
 FREEDOM = 6, 12
-# A measure that is taken all along the motion is independent after so many stations.
-LOOK = 60
+# A measure is independent after so many stations, and of at most so many parts.
+LOOK, MOST_PARTS = 25, 3
 # The logarithm of a good trial's distance has about this standard deviation. That, like the limits
 # before they are calibrated, is worth so many demonstrations.
 LOG_SPREAD, LOG_WORTH = 0.3, 5
@@ -99,7 +99,8 @@ class Spread:
         for name, variances in self.variances.items():
             size = 3 if name == "place" else 1
             stations, parts = variances.shape[:2] if name == "place" else variances.shape[1:]
-            share = self.false_alarms / (len(PRIORS) * max(stations / LOOK, 1) * max(parts, 1))
+            looks = len(PRIORS) * max(stations / LOOK, 1) * np.clip(parts, 1, MOST_PARTS)
+            share = self.false_alarms / looks
             quantile = float(np.sqrt(size * fdtri(size, freedom, 1 - share)))
             limits[name] = self.levels.get(name, 1.0) * quantile
         return limits

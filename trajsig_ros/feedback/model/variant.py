@@ -18,7 +18,7 @@ from trajsig_ros.feedback.model.spread import LOG_WORTH, NOVEL, PRIORS, Spread, 
 from trajsig_ros.trajectory.rest import LEVER
 
 # The least turn (rad), and share of a channel's range, that a lone demonstration calls a fault.
-LEAST_TURN, LEAST_CHANGE = 0.19, 0.2
+LEAST_TURN, LEAST_CHANGE = 0.17, 0.2
 # A distance under this many times the noise is never a fault.
 NOISE_MARGIN = 4.0
 # Demonstrations are judged by the others in at most this many groups.
@@ -82,7 +82,7 @@ class Variant:
         if self.fixed or len(self.space.points) < 2:
             return self.tolerance
         largest = max(map(extent, positions.swapaxes(0, 1)))
-        return self.tolerance * min((largest + self.tolerance) / (extent(positions) + 1e-12), 1.0)
+        return self.tolerance * min((largest + 1e-9) / (extent(positions) + 1e-9), 1.0)
 
     @cached_property
     def units(self) -> Floats:
@@ -118,7 +118,7 @@ class Variant:
             return variances, least, np.inf
         others = [variances_of([*compress(residuals, folds != k)]) for k in range(folds[-1] + 1)]
         found = [standard_distance(r, others[k]) for r, k in zip(residuals, folds, strict=True)]
-        limit = max(predictive_limit(found, self.false_alarms / 3), LEAST_DISTANCE)
+        limit = max(predictive_limit(found, self.false_alarms / 2), LEAST_DISTANCE)
         return variances, max(float(np.median(found)), least), np.inf if self.common else limit
 
     def align(self, motion: Motion, course: Course) -> Alignment:
