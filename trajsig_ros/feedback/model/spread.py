@@ -36,7 +36,7 @@ PRIORS = {
     "pace": Prior(0.26, 0.105),
     "tempo": Prior(0.33, 0.19),
     "halt": Prior(0.33, 0.21),
-    "stops": Prior(2.5, 1.4),
+    "stops": Prior(2.4, 1.2),
     "ends": Prior(0.36, 0.19),
     "tremor": Prior(0.06, 0.06, True),
     "lag": Prior(0.03, 0.018),

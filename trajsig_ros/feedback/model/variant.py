@@ -18,7 +18,7 @@ from trajsig_ros.feedback.model.spread import LOG_WORTH, NOVEL, PRIORS, Spread, 
 from trajsig_ros.trajectory.rest import LEVER
 
 # The least turn (rad), and share of a channel's range, that a lone demonstration calls a fault.
-LEAST_TURN, LEAST_CHANGE = 0.17, 0.2
+LEAST_TURN, LEAST_CHANGE = 0.16, 0.2
 # A distance under this many times the noise is never a fault.
 NOISE_MARGIN = 4.0
 # Demonstrations are judged by the others in at most this many groups.
