@@ -13,6 +13,7 @@ from trajsig_ros.feedback.live.session import Outcome, Session
 from trajsig_ros.feedback.reference import Reference, ReferenceSettings, build_reference
 from trajsig_ros.feedback.scene import Scene
 from trajsig_ros.plots.feedback import plot_comparison
+from trajsig_ros.simulation.pour import pour as simulated_pour
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Trajectory
@@ -74,14 +75,22 @@ def test_a_wrong_tilt_in_place_is_told(task, tilt, word):
     assert "tilt" in advice.text and advice.text.endswith(word)
 
 
+def test_a_short_tilt_leaves_the_path_in_its_band_and_lowers_the_score():
+    shown = [simulated_pour(seed) for seed in range(8)]
+    reference = build_reference(shown, ReferenceSettings(goal="end"), WORKCELL)
+    comparison = compare(reference, simulated_pour(8, 55))
+    assert comparison.deviation_of("point").max() < 1 and comparison.score < 0.5
+
+
 def test_a_gripper_that_opens_early_is_told(task):
     advice = compare(task, pour(10, opens=4.0)).advice[0]
     assert (advice.kind, advice.point) == ("channel", "gripper") and "too early" in advice.text
     assert advice.amount == pytest.approx(1.2, abs=0.3)
 
 
-def test_a_gripper_that_opens_late_while_the_arm_waits_is_no_pause(task):
-    (advice,) = compare(task, pour(10, opens=6.7)).advice
+@pytest.mark.parametrize("seed", range(10, 14))
+def test_a_gripper_that_opens_late_while_the_arm_waits_is_no_pause(task, seed):
+    (advice,) = compare(task, pour(seed, opens=6.7)).advice
     assert (advice.kind, advice.point) == ("channel", "gripper") and "too late" in advice.text
     assert advice.amount == pytest.approx(1.5, abs=0.3)
 

@@ -1,6 +1,7 @@
 """A whole trial against a reference: the score, the deviation along the motion, and advice."""
 
 import logging
+import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -131,7 +132,9 @@ def _judged(reference: Reference, number: int, variant: Variant, found: Alignmen
     # One clear fault makes a poor trial, however good the rest is.
     worst = max((each.severity for each in advice if each.kind != "tracking_lost"), default=0.0)
     worst = min(worst, max(map(evidence.worst, evidence.severities)))
-    far = np.hypot(evidence.remoteness, 0.7 * np.sqrt(max(worst - 1, 0.0)))
+    # The remoteness is that of the path, so orientations and channels add to it once they are out.
+    beside = evidence.severities["place"][:, variant.space.leading :].max(initial=1.0) - 1
+    far = math.hypot(evidence.remoteness, 0.7 * math.sqrt(max(worst - 1, 0.0)), 1.5 * beside)
     return Comparison(
         float(1 / (1 + (far / HALF_SCORE) ** 2)), tuple(advice), variant, number, evidence
     )

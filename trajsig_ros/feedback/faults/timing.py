@@ -16,7 +16,6 @@ from trajsig_ros.feedback.model.measures import (
     windows,
 )
 from trajsig_ros.feedback.model.motion import MIN_LOSS, middle, norms
-from trajsig_ros.feedback.model.space import gripper_columns
 from trajsig_ros.feedback.model.variant import Evidence
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
 
@@ -127,18 +126,12 @@ def pause_advice(evidence: Evidence) -> list[Advice]:
 
 
 def _awaited(alignment: Alignment, pause: Advice, excess: float) -> Advice | None:
-    """A pause that a channel ends, while all else still stands, was a wait for that channel."""
+    """A pause that a channel ends was a wait for that channel."""
     motion, space = alignment.motion, alignment.course.space
-    grips = gripper_columns(space.channels, len(space.gains))
-    riding = np.arange(len(grips)) >= space.pose.stop if space.points else grips
-    rows = interpolate(
-        motion.times, motion.places, pause.end + np.array([-MIN_LOSS, MIN_LOSS, 1.0])
-    )
-    changes = np.abs(rows[1] - rows[0]) * riding
-    if changes.max() <= norms((rows[1] - rows[0]) * ~riding):
+    if (column := motion.channel_setting_off(pause.end)) is None:
         return None
-    column = int(changes.argmax()) - space.axes.stop
-    name, (before, _, after) = space.channels[column], space.values(rows)[:, column].round(3) + 0.0
+    rows = interpolate(motion.times, motion.places, pause.end + np.array([-MIN_LOSS, 1.0]))
+    name, (before, after) = space.channels[column], space.values(rows)[:, column].round(3) + 0.0
     text = f"The {name} went from {before:.2g} to {after:.2g} too late, by {excess:.1f} s"
     return replace(pause, kind="channel", amount=excess, text=text, point=name)
 

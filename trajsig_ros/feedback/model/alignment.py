@@ -172,7 +172,7 @@ class Alignment:
 def align(motion: Motion, frames: Frames, course: Course, invariances: Invariances) -> Alignment:
     """The best of several starts."""
     cut = (motion.end_speeds > CUT_SPEED + 1.5 * course.habits[:2]) & frames.tracked[[0, -1]]
-    rows, stations, lead, pose = len(frames), len(course), course.space.lead, course.space.pose
+    rows, stations, lead = len(frames), len(course), course.space.lead
 
     def tried(pairs: Ints, rounds: int = 2) -> Alignment:
         first = Alignment(motion, frames, course, cut, pairs, IN_PLACE, course.path)
@@ -182,7 +182,7 @@ def align(motion: Motion, frames: Frames, course: Course, invariances: Invarianc
         close = alignment.errors.max() < 3 * _scatter(course)
         return bool(close and alignment.strain < OBSERVATIONS / 2)
 
-    best = tried(_by_travel(frames.path[:, pose], course.path[:, pose]), 1)
+    best = tried(_by_travel(frames.path, course.path, course.space), 1)
     if not fits(best):
         best = _refined(best, invariances, 1)
     if not fits(best):
@@ -358,10 +358,11 @@ def _between(times: Floats, knots: Floats) -> Floats:
     return np.asarray(rows)
 
 
-def _by_travel(path: Floats, mean: Floats) -> Ints:
-    """Pairs at equal shares of the way, which a wait does not upset."""
+def _by_travel(path: Floats, mean: Floats, space: Space) -> Ints:
+    """Pairs at equal shares of the way, which neither a wait nor a wrong turn in place upsets."""
     shares = np.linspace(0, 1, max(len(path), len(mean)))
-    travels = (arc_length(each.copy()) for each in (path, mean))
+    gains = np.where(np.arange(space.pose.stop) < space.lead.stop, 1.0, 0.1)
+    travels = (arc_length(each[:, space.pose] * gains) for each in (path, mean))
     return np.column_stack([each[:-1].searchsorted(shares * each[-1]) for each in travels])
 
 

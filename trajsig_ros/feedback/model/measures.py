@@ -115,13 +115,14 @@ def pauses_of(alignment: Alignment) -> Floats:
     """The seconds by which each of the trial's halts is longer than the course's there."""
     course, spans, pauses = alignment.course, alignment.motion.halts, []
     where = np.interp(spans, alignment.frames.times, alignment.stations).round().astype(int)
-    for (first, last), seconds in zip(where, spans[:, 1] - spans[:, 0], strict=True):
+    for (first, last), (start, end) in zip(where, spans, strict=True):
         # Where all is slow, so are the halts.
         tempo = max(tempo_of(alignment, slice(max(first - 10, 0), last + 11)), 1.0)
         at = (first + last) // 2
         usual = max(course.halts[at], np.diff(course.times[max(at - 2, 0) : at + 4]).max() / 2)
-        # Easing in and out is no halt.
-        pauses.append((seconds / tempo - usual) * (2 <= at < len(course) - 3))
+        # Easing in and out is no halt, but a wait to let go at the end is.
+        counts = 2 <= at < len(course) - 3 or alignment.motion.channel_setting_off(end) is not None
+        pauses.append(((end - start) / tempo - usual) * counts)
     return np.array(pauses)
 
 

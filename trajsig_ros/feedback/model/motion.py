@@ -14,7 +14,7 @@ from scipy.ndimage import correlate1d
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.compiled import compiled
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.model.space import Space
+from trajsig_ros.feedback.model.space import Space, gripper_columns
 from trajsig_ros.trajectory.cleaning import clean, good_samples, rising
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample, strides
@@ -180,6 +180,17 @@ class Motion:
         speeds = np.diff(arc_length(interpolate(self.times, self.places, times))) / tick
         speeds = np.maximum(speeds, max(0.15 * self._speed, 3 * self.noise / tick))
         return times[_dips(speeds)]
+
+    def channel_setting_off(self, time: float) -> int | None:
+        """The gripper, or channel beside points, that changes more than all else around a time."""
+        space, columns = self.space, np.arange(len(self.space.gains))
+        grips = gripper_columns(space.channels, len(columns))
+        riding = columns >= space.pose.stop if space.points else grips
+        rows = interpolate(self.times, self.places, time + np.array([-MIN_LOSS, MIN_LOSS]))
+        changes = np.abs(rows[1] - rows[0])
+        if (changes * riding).max() <= norm(changes * ~riding):
+            return None
+        return int((changes * riding).argmax()) - int(space.axes.stop)
 
     def frames(self, finest: float = np.inf) -> Frames:
         """Without the rests before and after the motion, and at most `finest` metres apart."""
