@@ -94,7 +94,7 @@ def score_stream(
     duration = window.newest - first.stamp
     matching = match_events(segments, events, model.labels, duration)
     matchings = {
-        level: match_events(segments, filter(Wake(wake).admits, found), model.labels, duration)
+        level: match_events(segments, [*filter(Wake(wake).admits, found)], model.labels, duration)
         for level, found in recognizer.swept.items()
     }
     results.streams.append(

@@ -61,6 +61,10 @@ class Chain:
         """Frames between phases."""
         return max(self.duration / STEP / (self.phases - 1), 1.0)
 
+    def is_path(self, features: FrameFeatures) -> bool:
+        """Whether only places make the gesture, with no shapes, axes or channels."""
+        return not self.used[features.places :].any()
+
     def calmed(self, parts: Floats, features: FrameFeatures) -> Floats:
         """(samples, parts, 3), with each idle limb standing where it stood in the examples."""
         if self.used.all():

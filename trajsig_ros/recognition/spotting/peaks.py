@@ -36,9 +36,9 @@ OVERLAP = 0.4
 AS_WELL = 0.75
 # Candidates with this share of the leader's score are weighed too, the best few of them.
 NEAR, CONTENDERS = 0.6, 3
-# Being nearer than this share of the spread proves no more: without an origin, and with one.
-# Without, the distance ignores size, so a drift has the shape of a swipe.
-NEAREST = 0.9, 0.5
+# Being nearer than this share of the spread proves no more. The second is for a path without an
+# origin: its distance ignores size, so a drift has the shape of a swipe.
+NEAREST = 0.5, 0.9
 
 
 class PeakDecoder:
@@ -164,7 +164,8 @@ class PeakDecoder:
             seen = evidence.cut_out(frame.stream, (start, end), *whose, in_context=True)
         likeness = self._model.likeness(seen, chain.label, spotter.classifier)
         own, unwanted = chain.nearest(motion.positions, spotter.features)
-        far, pace = max(own / chain.spread, NEAREST[spotter.features.anchored]), 1.0
+        sizeless = not spotter.features.anchored and chain.is_path(spotter.features)
+        far, pace = max(own / chain.spread, NEAREST[sizeless]), 1.0
         if not spotter.features.anchored:
             pace = min(vigour(frames_of(motion)) / chain.least)
         whole = evidence.around(frame.stream, start - STEP, end + STEP).positions

@@ -121,9 +121,11 @@ def _chain(label: str, examples: list[Floats], used: Bools, features: FrameFeatu
     apart = np.array([chain.distances(examples[row], features) for row in rows[:12]])
     others = apart[~np.eye(len(apart), len(rows), dtype=np.bool_)]
     typical = np.median(others) if len(others) else LEAST_SPREAD
-    # However the examples differ, to stand still is not to make the gesture.
-    still = np.median(chain.distances(kept.mean(axis=(0, 1))[None].repeat(2, axis=0), features))
-    return replace(chain, spread=float(np.hypot(min(typical, MOST_SPREAD * still), LEAST_SPREAD)))
+    if features.anchored and chain.is_path(features):
+        # However the examples differ, to stand still among their places is not the gesture.
+        still = chain.distances(kept.mean(axis=(0, 1))[None].repeat(2, axis=0), features)
+        typical = min(typical, MOST_SPREAD * np.median(still))
+    return replace(chain, spread=float(np.hypot(typical, LEAST_SPREAD)))
 
 
 def _frames(
