@@ -65,9 +65,8 @@ event.register("numba:compile", _Announcer())
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    dispatcher: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = njit(**options)(function)
     try:
         dispatcher._cache = _LockedCache(function)
     except RuntimeError:

@@ -108,6 +108,11 @@ class Scene:
         return replace(self, **{name: getattr(self, name) + by for name in places})
 
 
+def lines_of(path: Floats) -> Floats:
+    """From (rows, points, coordinates) to (lines, 2, coordinates), row by row."""
+    return np.stack([path[:-1], path[1:]], axis=2).reshape(-1, 2, path.shape[-1])
+
+
 def deviation_colours(deviation: Floats) -> Floats:
     """(rows, 3) RGB; grey where tracking was lost."""
     channels = [

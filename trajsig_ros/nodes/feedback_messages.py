@@ -14,7 +14,7 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.comparison import Comparison
 from trajsig_ros.feedback.live.follower import Progress
 from trajsig_ros.feedback.model.space import Space
-from trajsig_ros.feedback.scene import MEAN_COLOUR, Scene, deviation_colours
+from trajsig_ros.feedback.scene import MEAN_COLOUR, Scene, deviation_colours, lines_of
 from trajsig_ros.nodes.conversions import header_message, point_messages, time_message
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -88,7 +88,7 @@ class MarkerDrawing:
             scene.centres[rows].reshape(-1, 3), scene.band[rows].reshape(-1, 3, 3), strict=True
         )
         lines = [
-            self._lines("reference", _segments(scene.mean), MEAN_COLOUR),
+            self._lines("reference", lines_of(scene.mean), MEAN_COLOUR),
             self._trial(scene.trial, scene.deviation),
             self._lines("warping", scene.links, (0.7, 0.7, 0.7), 0.3),
             self._lines("correction", scene.corrections, (1.0, 1.0, 1.0)),
@@ -121,7 +121,7 @@ class MarkerDrawing:
         return marker
 
     def _trial(self, path: Floats, deviation: Floats) -> Marker:
-        marker = self._lines("trial", _segments(path), (1.0, 1.0, 1.0), 1.5)
+        marker = self._lines("trial", lines_of(path), (1.0, 1.0, 1.0), 1.5)
         colours = np.repeat(deviation_colours(deviation[1:]), 2 * path.shape[1], axis=0)
         marker.colors = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in colours.tolist()]
         return marker
@@ -141,10 +141,6 @@ class MarkerDrawing:
         x, y, z = (2 * radii).tolist()
         marker.scale = Vector3(x=x, y=y, z=z)
         return marker
-
-
-def _segments(path: Floats) -> Floats:
-    return np.stack([path[:-1], path[1:]], axis=2)
 
 
 def _pose(position: Floats, orientation: Any = (0.0, 0.0, 0.0, 1.0)) -> Pose:

@@ -8,11 +8,10 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
-from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.comparison import Comparison
 from trajsig_ros.feedback.model.motion import norms
 from trajsig_ros.feedback.reference import Reference
-from trajsig_ros.feedback.scene import BAND_COLOUR, DEVIATION_COLOURS, MEAN_COLOUR, Scene
+from trajsig_ros.feedback.scene import BAND_COLOUR, DEVIATION_COLOURS, MEAN_COLOUR, Scene, lines_of
 from trajsig_ros.trajectory.directions import axis_vector
 from trajsig_ros.trajectory.resampling import interpolate
 from trajsig_ros.trajectory.rest import LEVER
@@ -141,13 +140,10 @@ def _draw_view(axes: Any, scene: Scene, view: list[int]) -> Any:
         axes.add_collection(
             LineCollection(list(ends[..., view]), colors=AXIS_COLOURS, linewidth=width, alpha=alpha)
         )
-    trial = LineCollection(_segments(scene.trial[..., view]), cmap=SCALE, norm=RANGE, linewidth=2.5)
+    lines: Any = lines_of(scene.trial[..., view])
+    trial = LineCollection(lines, cmap=SCALE, norm=RANGE, linewidth=2.5)
     trial.set_array(np.repeat(scene.deviation[1:], scene.trial.shape[1]))
     axes.add_collection(trial)
     axes.set_aspect("equal", "datalim")
     axes.autoscale_view()
     return trial
-
-
-def _segments(path: Floats) -> Any:
-    return np.stack([path[:-1], path[1:]], axis=2).reshape(-1, 2, 2)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.feedback.scene import Scene, deviation_colours
+from trajsig_ros.feedback.scene import Scene, deviation_colours, lines_of
 from trajsig_ros.trajectory.directions import axis_vector, find_forward, find_up
 from trajsig_ros.trajectory.types import MAX_CHOSEN_POINTS, Trajectory
 
@@ -48,14 +48,11 @@ class Sketch:
 
     @classmethod
     def of(cls, scene: Scene) -> "Sketch":
-        def segments(path: Floats) -> Floats:
-            return np.stack([path[:-1], path[1:]], axis=2).reshape(-1, 2, 3)
-
         return cls(
-            segments(scene.mean),
+            lines_of(scene.mean),
             scene.centres.reshape(-1, 3),
             scene.band.reshape(-1, 3, 3),
-            segments(scene.trial),
+            lines_of(scene.trial),
             deviation_colours(scene.deviation[1:]).repeat(scene.trial.shape[1], axis=0),
         )
 
