@@ -84,7 +84,7 @@ def _loops(evidence: Evidence) -> list[Advice]:
         much = f" of {length_words(added)}" if course.space.points else ""
         text = f"{where} you made an extra movement{much}"
         turns, slower = _beyond(alignment, first, last)
-        if turns < SWINGS * slower:
+        if turns < SWINGS * max(slower, 1) ** 2:
             advice.append(Advice("extra", start, end, added, "m", text, severity))
         severities[: last + 1] *= ends[: last + 1] < first
     return advice
