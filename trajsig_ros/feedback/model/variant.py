@@ -28,7 +28,9 @@ MARGIN = 0.7
 # The measures that can tell why a trial is too far out as a whole.
 OVERALL = ("place", "bend", "size", "pace")
 # A standard distance under this is never worth a remark.
-LEAST_DISTANCE = 1.5
+LEAST_DISTANCE = 1.25
+# In a motion of less than so many seconds, a shorter halt stands out.
+BRIEF = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +156,8 @@ class Variant:
         for name in PRIORS.keys() - {"place", "lag"}:
             scale = max(least, 1.0) if name in ("bend", "loop", "leap") else 1.0
             reaches[name] = spread.reach(name, slack, novelty, scale)
+        halts = reaches["halt"] * min(self.duration / BRIEF, 1.0) ** 0.5
+        reaches["halt"] = np.maximum(halts, PRIORS["halt"].least)
         severities: dict[str, Floats] = {
             name: measures[name] / reach for name, reach in reaches.items()
         }
