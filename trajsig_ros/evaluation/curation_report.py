@@ -25,7 +25,7 @@ def write_curation(folder: Path, results: Sequence[Curated], title: str) -> None
         others = others[:: len(others) // OTHERS_DRAWN + 1]
         assert each.episode.trajectory
         drawn.append((each, plot_episode(each.episode.trajectory, others, each.ranked.reasons)))
-    values = {"title": f"Episodes of {title}", "tasks": tasks, "drawn": drawn, "aspects": ASPECTS}
+    values = {"title": f"Curation of {title}", "tasks": tasks, "drawn": drawn, "aspects": ASPECTS}
     write_page(folder / FILES[0], "curation_report.html", values)
     rows = (
         (
