@@ -52,6 +52,8 @@ class PeakDecoder:
         phases, last = np.arange(spotter.machines.weights.shape[1]), spotter.last_phases[1][:, None]
         self._under_way = (phases >= np.maximum(last / 3, 1)) & (phases < last)
         self._weights = evidence.STREAM_WEIGHTS if spotter.classifier else evidence.WEIGHTS
+        # The log-odds of paths that score 0 and 1, if the other witnesses agree. Between is a line.
+        self._agreed = [weigh(self._weights, s, evidence.LIKE * s)[0] for s in (0.0, 1.0)]
         self._reset()
 
     def _reset(self) -> None:
@@ -174,10 +176,10 @@ class PeakDecoder:
 
     def _form_opinion(self, frame: Frame) -> None:
         """Until a candidate is weighed, the other witnesses are taken to agree with its path."""
-        opinion = self.opinion
+        opinion, (low, high) = self.opinion, self._agreed
 
         def chance(score: float) -> float:
-            return probability(weigh(self._weights, score, evidence.LIKE * score)[0])
+            return probability(low + (high - low) * score)
 
         opinion.threshold = probability(needed_log_odds(self.settings.sensitivity))
         ranked = sorted(zip(self._before.tolist(), self._labels, strict=True))
