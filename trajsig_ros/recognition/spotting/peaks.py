@@ -134,7 +134,7 @@ class PeakDecoder:
         timely = frame.time - self._ends <= self.settings.max_delay
         near = around & timely & (self._peaks >= NEAR * self._peaks[leader])
         ranked = [c for c in np.argsort(-self._peaks).tolist() if near[c] and c != leader]
-        weighed = {c: self._weigh(frame, c) for c in (leader, *ranked[: CONTENDERS - 1])}
+        weighed = {c: self._verdict(frame, c) for c in (leader, *ranked[: CONTENDERS - 1])}
 
         def merit(c: int) -> float:
             margin = weighed[c][0] - needed
@@ -155,10 +155,19 @@ class PeakDecoder:
         self.opinion.rejections.append(rejection)
         return []
 
-    def _weigh(self, frame: Frame, index: int) -> tuple[float, str]:
+    def _verdict(self, frame: Frame, index: int) -> tuple[float, str]:
+        start, end = self._starts[index], self._ends[index]
+        candidate = index, self._peaks[index], start, max(start, self._spent + STEP), end
+        if candidate not in frame.verdicts:
+            frame.verdicts[candidate] = self._weigh(frame, *candidate)
+        return frame.verdicts[candidate]
+
+    def _weigh(
+        self, frame: Frame, index: int, peak: float, start: float, unspent: float, end: float
+    ) -> tuple[float, str]:
         spotter, chain = self._spotter, self._spotter.chains[index]
-        start, end, whose = self._starts[index], self._ends[index], (chain, spotter.features)
-        motion = evidence.cut_out(frame.stream, (max(start, self._spent + STEP), end), *whose)
+        whose = chain, spotter.features
+        motion = evidence.cut_out(frame.stream, (unspent, end), *whose)
         if reach(motion) <= self._model.min_reach:
             return weigh(self._weights, 0.0, 0.0)
         seen = motion
@@ -172,7 +181,7 @@ class PeakDecoder:
             pace = min(vigour(frames_of(motion)) / chain.least)
         whole = evidence.around(frame.stream, start - STEP, end + STEP).positions
         others = far, own / unwanted, pace, chain.joining(whole, spotter.features)
-        return weigh(self._weights, self._peaks[index], likeness, *others)
+        return weigh(self._weights, peak, likeness, *others)
 
     def _form_opinion(self, frame: Frame) -> None:
         """Until a candidate is weighed, the other witnesses are taken to agree with its path."""

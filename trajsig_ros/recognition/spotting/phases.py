@@ -1,6 +1,6 @@
 """The spotter: frames are matched with each gesture's phases, and paths join the matches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -28,13 +28,17 @@ BEST_MATCH = 1.2
 @dataclass(frozen=True, eq=False)
 class Frame:
     """The paths at one time. Each array is (chains, phases): how well this frame `matches` the
-    phase, the score of the best path that is in it now, and when that path began."""
+    phase, the score of the best path that is in it now, and when that path began.
+
+    Decoders at several sensitivities mostly weigh the same candidates, and share the `verdicts`.
+    """
 
     stream: Trajectory
     time: float
     matches: Floats
     scores: Floats
     starts: Floats
+    verdicts: dict[tuple[float, ...], tuple[float, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
