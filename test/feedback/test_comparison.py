@@ -13,6 +13,7 @@ from trajsig_ros.feedback.comparison import compare
 from trajsig_ros.feedback.faults.advice import offset_words
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
+from trajsig_ros.simulation.scenes import practice
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -358,3 +359,14 @@ def test_a_late_start_on_a_straight_stretch_is_skipped_not_off_path():
     hook = np.column_stack([0.6 * share, 1.5 * (share - 0.6).clip(0) ** 2, 0 * share])
     reference = build_reference([Trajectory.of_point(times, hook)])
     only(reference, Trajectory.of_point(times[65:], hook[65:]), "skipped", 1.3, 1.3)
+
+
+def test_a_start_that_strays_is_told_at_the_start_and_to_its_own_side():
+    demonstrations, stream = practice(20, 0.0)
+    good, flawed = (stream.trajectory.between(each.start, each.end) for each in stream.segments)
+    reference = build_reference(demonstrations, preprocessing=Preprocessing(up="-y"))
+    first = min(compare(reference, flawed).advice, key=lambda each: each.start)
+    # It sets off from where the good trial ended. In the camera's frame y points down.
+    assert flawed.positions[0, 0, 1] < good.positions[0, 0, 1] - 0.02
+    assert first.kind == "off_path" and "too high" in first.text
+    assert first.end < flawed.times[0] + 0.15 * flawed.duration

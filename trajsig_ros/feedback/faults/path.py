@@ -30,14 +30,13 @@ SWINGS = 2 * np.pi
 
 class Stretch(NamedTuple):
     """From the `first` to the `last` station, and the frames there. `offsets` are those of the
-    worst `part` in these frames. If it is `bent`, they are from the line between their ends."""
+    worst `part` in these frames. For a bend, they are from the line between their ends."""
 
     first: int
     last: int
     frames: slice
     part: int
     offsets: Floats
-    bent: bool
     severity: float
 
 
@@ -144,7 +143,10 @@ def _trimmed(
     if end - begin < 3 or (last == len(alignment.course) - 1 and not bent):
         offsets = np.concatenate([offsets[:-1], alignment.offsets[last, parts][None]])
     if bent:
-        offsets = offsets - np.linspace(offsets[0], offsets[-1], len(offsets))
+        # If an end is what strays, all that follows the course would seem far from that line.
+        from_line = offsets - np.linspace(offsets[0], offsets[-1], len(offsets))
+        if np.median(norms(from_line).sum(axis=1)) < 1.5 * np.median(norms(offsets).sum(axis=1)):
+            offsets = from_line
     part = int((offsets**2).sum(axis=(0, 2)).argmax())
     distances = norms(offsets[:, part])
     far = np.flatnonzero(distances >= 0.35 * distances.max())
@@ -153,9 +155,8 @@ def _trimmed(
         offsets, begin, end = offsets[low:high], begin + low, begin + high
         first, last = alignment.stations[[begin, end - 1]].round().astype(int)
     part_offsets = offsets[:, part].copy()
-    return Stretch(
-        first, last, slice(begin, end), part + (parts.start or 0), part_offsets, bent, severity
-    )
+    part += parts.start or 0
+    return Stretch(first, last, slice(begin, end), part, part_offsets, severity)
 
 
 def _frames_at(alignment: Alignment, first: int, last: int) -> slice:
