@@ -15,6 +15,7 @@ from trajsig_ros.feedback.live.quality import Marked, Quality, QualitySettings
 from trajsig_ros.feedback.reference import ReferenceSettings, build_reference
 from trajsig_ros.io.archive import read_archive
 from trajsig_ros.simulation.person import Person
+from trajsig_ros.simulation.scenes import practice
 from trajsig_ros.trajectory.stage import run_stage
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
@@ -91,6 +92,16 @@ def test_repetitions_without_a_rest_are_counted():
     assert [each.advice for each in found] == [()] * 5
     late = [each for each in results if isinstance(each, Progress) and 7.4 < each.stamp < 7.6]
     assert [each.progress for each in late] == pytest.approx([0.5] * len(late), abs=0.08)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_closed_motion_that_heads_back_on_its_way_is_one_trial(seed):
+    eights, stream = practice(seed, 0.0)
+    found = fed(Quality(build_reference(eights)), stream.trajectory, Comparison)
+    spans = [(each.start, each.end) for each in stream.segments]
+    assert np.array([each.times[[0, -1]] for each in found]) == pytest.approx(
+        np.array(spans), abs=0.4
+    )
 
 
 def test_an_open_motion_is_counted_without_its_ways_back(many, perform):

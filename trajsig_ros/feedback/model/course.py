@@ -64,10 +64,15 @@ class Course:
 
     @cached_property
     def single_loop(self) -> bool:
-        """Whether it is closed, and does not pass its start on the way."""
-        away = norms((self.path - self.path[0])[:, self.space.lead])
-        far = np.flatnonzero(away >= away.max() / 2)
-        return self.closed and bool(away[far[0] : far[-1] + 1].min() > 0.4 * away.max())
+        """Whether it is closed, and goes out once: it never heads back before its farthest place,
+        as an eight does, nor passes its start on the way."""
+        ways = (self.path - self.path[0])[:, self.space.lead]
+        away = norms(ways)
+        far, reach = np.flatnonzero(away >= away.max() / 2), np.maximum.accumulate(away)
+        farthest = ways[reach.searchsorted(reach)]
+        back = reach - (ways * farthest).sum(axis=1) / (reach + 1e-12)
+        once = back[: away.argmax() + 1].max() < 0.05 * self.size
+        return self.closed and bool(once and away[far[0] : far[-1] + 1].min() > 0.4 * away.max())
 
     @cached_property
     def speeds(self) -> Floats:
