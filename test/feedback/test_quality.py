@@ -97,7 +97,8 @@ def test_repetitions_without_a_rest_are_counted():
 @pytest.mark.parametrize("seed", range(12))
 def test_a_closed_motion_that_heads_back_on_its_way_is_one_trial(seed):
     eights, stream = practice(seed, 0.0)
-    found = fed(Quality(build_reference(eights)), stream.trajectory, Comparison)
+    results = run_stage(Quality(build_reference(eights)), stream.trajectory.samples())
+    found = [each for each in results if isinstance(each, Comparison)]
     spans = [(each.start, each.end) for each in stream.segments]
     assert np.array([each.times[[0, -1]] for each in found]) == pytest.approx(
         np.array(spans), abs=0.4
