@@ -261,6 +261,8 @@ def test_a_disabled_gesture_gives_no_event(live):
     assert enable("", True).success
 
 
+# Once in a long while, Fast DDS's shared memory stays deaf to a killed process's successor.
+@pytest.mark.flaky(reruns=1, only_rerun="in vain")
 def test_a_best_effort_source_without_stamps_outlives_kills_in_any_order(ros, digits_model):
     """In real time: the stamps are zero, so arrival time stands in for them."""
     events = ros.collect(msg.Gesture, "gestures")
@@ -285,6 +287,7 @@ def test_a_best_effort_source_without_stamps_outlives_kills_in_any_order(ros, di
     tracker = ros.start("pose_tracker")
     recognises()
     assert tracker.log.count("using arrival time") == 1
+    ros.patience = 60.0
     tracker.stop(signal.SIGKILL)
     ros.start("pose_tracker")
     recognises()

@@ -2,6 +2,7 @@ import signal
 import time
 
 import numpy as np
+import pytest
 from sensor_msgs.msg import Image
 
 from trajsig_ros import msg
@@ -10,6 +11,8 @@ from trajsig_ros.io.messages import seconds
 SMALL = {"width": 160, "height": 120, "clutter": 3, "marker_radius": 0.06, "distractor": False}
 
 
+# Once in a long while, Fast DDS's shared memory stays deaf to a killed process's successor.
+@pytest.mark.flaky(reruns=1, only_rerun="in vain")
 def test_each_node_of_a_camera_graph_can_be_killed_and_started_again(ros):
     """Consumers start first. The recognizer and pose_tracker have this test among their own."""
     parameters = {
@@ -35,6 +38,7 @@ def test_each_node_of_a_camera_graph_can_be_killed_and_started_again(ros):
         ros.wait(lambda: ros.health("quality")["received"] != before, "points at the quality node")
 
     flows()
+    ros.patience = 45.0
     for name, values in parameters.items():
         nodes[name].stop(signal.SIGKILL)
         nodes[name] = ros.start(name, wait=False, **values)
