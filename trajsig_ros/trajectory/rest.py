@@ -33,8 +33,7 @@ def part_values(motion: Sample | Trajectory) -> Floats:
         axes = _axes(np.ascontiguousarray(motion.orientations, np.float64).reshape(-1, 4))
         parts.append(axes.reshape(*motion.positions.shape[:-2], 3 * len(motion.names), 3))
     if motion.channels is not None:
-        values = np.where(np.isfinite(motion.channels), motion.channels, np.nan)
-        parts.append(values[..., None] * np.array([1.0, 0.0, 0.0]))
+        parts.append(_finite(motion.channels)[..., None] * np.array([1.0, 0.0, 0.0]))
     return np.concatenate(parts, axis=-2) if len(parts) > 1 else parts[0]
 
 
@@ -42,10 +41,14 @@ def part_ranges(motion: Trajectory) -> Floats:
     """What counts as a lever's worth of each of the `part_values`: a channel's range, or else 1."""
     ranges = np.ones(part_values(motion.take(slice(0))).shape[1])
     if motion.channels is not None:
-        values = np.where(np.isfinite(motion.channels), motion.channels, np.nan)
+        values = _finite(motion.channels)
         spans = np.fmax.reduce(values) - np.fmin.reduce(values)
         ranges[len(ranges) - len(spans) :] = np.nan_to_num(spans)
     return ranges
+
+
+def _finite(channels: Floats) -> Floats:
+    return np.where(np.isfinite(channels), channels, np.nan)
 
 
 def part_gains(motion: Trajectory, ranges: Floats) -> Floats:

@@ -62,11 +62,7 @@ def diagnose(variant: Variant, evidence: Evidence, preprocessing: Preprocessing)
         if not any(each.kind == "skipped" for each in gaps):
             sizes = _size_advice(variant, evidence, sized)
         if sizes:
-            evidence, alignment, off = (
-                sized,
-                sized.alignment,
-                path_advice(sized, preprocessing),
-            )
+            evidence, alignment, off = sized, sized.alignment, path_advice(sized, preprocessing)
             sizes += [
                 replace(each, severity=min(each.severity, sizes[0].severity)) for each in missed
             ]

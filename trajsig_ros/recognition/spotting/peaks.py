@@ -180,8 +180,8 @@ class PeakDecoder:
         if not spotter.features.anchored:
             pace = min(vigour(frames_of(motion)) / chain.least)
         whole = evidence.around(frame.stream, start - STEP, end + STEP).positions
-        others = far, own / unwanted, pace, chain.joining(whole, spotter.features)
-        return weigh(self._weights, peak, likeness, *others)
+        joining = chain.joining(whole, spotter.features)
+        return weigh(self._weights, peak, likeness, far, own / unwanted, pace, joining)
 
     def _form_opinion(self, frame: Frame) -> None:
         """Until a candidate is weighed, the other witnesses are taken to agree with its path."""
