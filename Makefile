@@ -20,7 +20,6 @@ venv: python
 
 build: python
 	@$(BOOTSTRAP) build --also extras
-	@$(ACTIVATE) trajsig compile
 
 tools: python
 	@$(BOOTSTRAP) venv --also extras test lint

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         lines = [f"  A trial of an eight scores {trial.score:.2f}.", *advice]
         emit(arguments, {"score": trial.score, "advice": advice}, "\n    ".join(lines))
 
-    say("Training on simulated people. The first run also compiles, which takes longer.")
+    say("Training on simulated people.")
     demo = Demo(arguments.output, arguments.digits)
     say(f"A simulated stereo rig films a new person, who draws {' '.join(arguments.digits)}")
     say("and then practises an eight, once well and once badly.")
