@@ -26,7 +26,6 @@ with Sandbox() as ros:
         start = time.monotonic()
         node = ros.start(name, **parameters)
         taken = time.monotonic() - start
-        node.stop()
         print(f"  {name:18}{taken:5.1f} s", "and it compiled" * ("compiling" in node.log))
 """
 

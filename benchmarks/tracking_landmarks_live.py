@@ -20,8 +20,8 @@ from tracking_real import stereo_calibration
 from trajsig_ros import msg
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.nodes.camera_messages import image_message, info_message
-from trajsig_ros.nodes.camera_topics import make_room_for_images
 from trajsig_ros.nodes.conversions import header_message, sample_from, time_message
+from trajsig_ros.nodes.qos import make_room_for_images
 from trajsig_ros.nodes.sandbox import Sandbox
 from trajsig_ros.tracking.recordings.videos import video_frames
 

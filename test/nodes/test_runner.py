@@ -1,3 +1,4 @@
+import re
 import signal
 import sys
 from functools import partial
@@ -109,3 +110,11 @@ def test_a_usable_topic_that_is_not_yet_subscribed_to_is_not_called_unusable(ros
     # Until discovery is done, the warning may be that there is no publisher.
     ros.wait(lambda: "it has a publisher" in node.log or "cannot use" in node.log)
     assert "cannot use" not in node.log
+
+
+def test_a_node_that_sends_images_has_shared_memory_for_many(ros):
+    maps = Path(f"/proc/{ros.start('simulated_rig').popen.pid}/maps").read_text()
+    spans = re.findall(r"(?m)^(\w+)-(\w+) .* /dev/shm/fast", maps)
+    if not spans:
+        pytest.skip("the middleware is not Fast DDS")
+    assert max(int(end, 16) - int(start, 16) for start, end in spans) > 10 * 640 * 480 * 3

@@ -39,6 +39,7 @@ class TrajsigNode(Node):
     # Every field of these classes is a parameter. Those named in LIVE can be set while running.
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
     LIVE: ClassVar[tuple[str, ...]] = ()
+    SENDS_IMAGES: ClassVar[bool] = False
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)

@@ -5,7 +5,6 @@ them: over Fast DDS's defaults, most 640x480 frames are. And a few drivers send 
 once, latched. So these start as best effort, and follow the publishers as they come and go.
 """
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +12,6 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from trajsig_ros.io.config import SHIPPED
 from trajsig_ros.nodes.base import TrajsigNode
 from trajsig_ros.nodes.qos import best_effort
 from trajsig_ros.tracking.recordings.sources import uncompressed
@@ -21,12 +19,6 @@ from trajsig_ros.tracking.recordings.sources import uncompressed
 # Under load the middleware keeps this many of a stream's newest frames, and drops the oldest.
 IMAGE_QUEUE = 5
 LOOK_SECONDS = 0.25
-
-
-def make_room_for_images() -> None:
-    """For a process that publishes images, before its first node. A user's own profile stays."""
-    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(SHIPPED / "large_images.xml")
 
 
 def subscribe_to_images(node: TrajsigNode, topic: str, callback: Callable[[Any], None]) -> None:

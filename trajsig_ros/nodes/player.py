@@ -15,7 +15,6 @@ from trajsig_ros.io.bags.reader import Bag
 from trajsig_ros.io.messages import POINT_TYPES
 from trajsig_ros.io.transforms import TF_TYPES
 from trajsig_ros.nodes.base import TrajsigNode
-from trajsig_ros.nodes.camera_topics import make_room_for_images
 from trajsig_ros.nodes.conversions import time_message
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.tracking.recordings.sources import IMAGE_TYPES, INFO_TYPE, MARKERS_TYPE
@@ -50,9 +49,9 @@ class PlayerNode(TrajsigNode):
 
     SETTINGS = (PlayerSettings,)
     LIVE = ("rate",)
+    SENDS_IMAGES = True
 
     def __init__(self, name: str = "player", **options: Any) -> None:
-        make_room_for_images()
         super().__init__(name, **options)
         own = self.settings(PlayerSettings)
         if not own.bag:

@@ -26,6 +26,7 @@ from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.io.config import NODES, Config, node_kind
 from trajsig_ros.io.node_parameters import check_names, takes
 from trajsig_ros.nodes.parameters import started_with
+from trajsig_ros.nodes.qos import make_room_for_images
 
 
 def node_class(kind: str) -> Any:
@@ -65,8 +66,11 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
     """Spin until SIGINT or SIGTERM, or until a node has finished."""
     rules = (rule for flag, rule in pairwise(ros_arguments) if flag in ("-p", "--param"))
     named = [rule.partition(":=")[0].rpartition(":")[2] for rule in rules if ":=" in rule]
-    check_names(named, filter(None, map(node_kind, config)))
+    kinds = [kind for kind in map(node_kind, config) if kind]
+    check_names(named, kinds)
     with _StopRequests() as stop:
+        if any(node_class(kind).SENDS_IMAGES for kind in kinds):
+            make_room_for_images()
         with ros_errors():
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
         executor = _executor()
@@ -75,9 +79,12 @@ def run_nodes(config: Config, ros_arguments: Sequence[str]) -> None:
         logging.getLogger("trajsig_ros.recognition.teaching").setLevel(logging.INFO)
         nodes = []
         try:
-            for name, parameters in config.items():
-                nodes.append(create_node(name, parameters, named))
-                executor.add_node(nodes[-1])
+            # The middleware leaves the network with a process's last node, and takes up to three
+            # seconds to be found again. So one stays while the probes come and go.
+            with _probe("_trajsig_starting", use_global_arguments=False):
+                for name, parameters in config.items():
+                    nodes.append(create_node(name, parameters, named))
+                    executor.add_node(nodes[-1])
             # The matrices are small, and idle BLAS threads would spin on the other cores.
             threadpool_limits(1)
             stop.starting = False
@@ -103,18 +110,22 @@ def main(kind: str, arguments: Sequence[str] | None = None) -> int:
 
 def _command_line_parameters(name: str, namespace: str, *arguments: str) -> dict[str, Parameter]:
     """What -p and --params-file give to a node of this name, which only such a node can read."""
-    probe = Node(
+    with _probe(
         name,
         namespace=namespace,
         cli_args=["--ros-args", *arguments],
-        enable_rosout=False,
-        start_parameter_services=False,
         automatically_declare_parameters_from_overrides=True,
-    )
-    try:
+    ) as probe:
         return started_with(probe)
+
+
+@contextmanager
+def _probe(name: str, **options: Any) -> Iterator[Node]:
+    node = Node(name, enable_rosout=False, start_parameter_services=False, **options)
+    try:
+        yield node
     finally:
-        probe.destroy_node()
+        node.destroy_node()
 
 
 def _executor() -> Any:

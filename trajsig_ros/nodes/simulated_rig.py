@@ -8,7 +8,6 @@ from trajsig_ros import msg
 from trajsig_ros.io.inputs import read_trajectory
 from trajsig_ros.nodes.base import TrajsigNode
 from trajsig_ros.nodes.camera_messages import image_message, info_message
-from trajsig_ros.nodes.camera_topics import make_room_for_images
 from trajsig_ros.nodes.conversions import sample_message
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.simulation.rig import FRAME, Rig, RigSettings, facing_camera, figure_of_eight
@@ -37,9 +36,9 @@ class SimulatedRigNode(TrajsigNode):
     """
 
     SETTINGS = (RigSettings, PlaySettings)
+    SENDS_IMAGES = True
 
     def __init__(self, name: str = "simulated_rig", **options: Any) -> None:
-        make_room_for_images()
         super().__init__(name, **options)
         self._rig, self._play = Rig(self.settings(RigSettings)), self.settings(PlaySettings)
         self._trajectory = figure_of_eight()
