@@ -47,7 +47,7 @@ POURS, WRONG_TILT, NEW_BOWL = 8, 55.0, (0.58, -0.32, 0.25)
 
 
 @dataclass
-class Outcome:
+class Observed:
     """What the trackers and the recognizer gave, as nodes or as plain stages."""
 
     session: list[Sample] = field(default_factory=list)
@@ -119,33 +119,33 @@ class Demo:
 
     def run(
         self, on_gesture: Callable[[Gesture], None], on_trial: Callable[[Comparison], None]
-    ) -> Outcome:
+    ) -> Observed:
         """Without ROS, and as fast as it goes."""
-        outcome = Outcome()
+        observed = Observed()
         for gesture in replay(
-            Recognizer(self.model), _filmed(Rig(), self.session, outcome.session)
+            Recognizer(self.model), _filmed(Rig(), self.session, observed.session)
         ):
-            outcome.gestures.append(gesture)
+            observed.gestures.append(gesture)
             on_gesture(gesture)
         for comparison in self._compared(
-            _filmed(Rig(PRACTICE_RIG), self.practice, outcome.practice)
+            _filmed(Rig(PRACTICE_RIG), self.practice, observed.practice)
         ):
             on_trial(comparison)
-        return outcome
+        return observed
 
-    def report(self, outcome: Outcome) -> tuple[Path, ModelResults]:
-        tracked = replace(self.session, name="session", trajectory=_whole(outcome.session))
+    def report(self, observed: Observed) -> tuple[Path, ModelResults]:
+        tracked = replace(self.session, name="session", trajectory=_whole(observed.session))
         self._write_labelled("session", tracked)
         for trial in self.practice.segments:
-            cut = _whole(outcome.practice).between(trial.start - 0.2, trial.end + 0.2)
+            cut = _whole(observed.practice).between(trial.start - 0.2, trial.end + 0.2)
             write_csv(self.folder / f"{trial.label}.csv", cut)
-        stream = stream_result(tracked, outcome.gestures, self.model)
+        stream = stream_result(tracked, observed.gestures, self.model)
         results = ModelResults(self.model_file.name, self.model.summary(), [stream])
-        overview = self._overview(tracked, outcome.gestures)
+        overview = self._overview(tracked, observed.gestures)
         with atomic_write(self.folder / "overview.png") as file:
             overview.savefig(file, format="png", dpi=100)
         sections = [Section("From images to gestures", self._tracking_text(tracked), [overview])]
-        for comparison in self._compared(iter(outcome.practice)):
+        for comparison in self._compared(iter(observed.practice)):
             sections.append(_trial_section("Practising an eight", self.reference, comparison))
         sections += self.pour.sections()
         path = self.folder / "report.html"

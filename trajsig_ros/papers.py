@@ -53,7 +53,7 @@ class Solution:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Result:
     """One figure. Accuracies are in per cent, and `confusion` has shares by true class."""
 
     solution: str
@@ -145,7 +145,7 @@ def msrc12_solutions(ablations: bool = False) -> Iterator[Solution]:
 
 def run_auslan(
     recordings: Sequence[Recording], solution: Solution, splits: int = 5, draws: int = 100
-) -> list[Outcome]:
+) -> list[Result]:
     """Section 5.4: half of each sign's samples train, and random sets of classes compete.
 
     All classes are fitted once for each split, and the draws choose among their scores. Every
@@ -168,7 +168,7 @@ def run_auslan(
             for _ in range(draws):
                 drawn = random.choice(len(names), count, replace=False)
                 confusion += _confusion(scores, classes[~training], drawn) / (splits * draws)
-    outcomes = []
+    results = []
     for index, (count, confusion) in enumerate(confusions.items()):
         # The time of a query depends on how many classes the model has.
         rows = np.flatnonzero(classes < count)
@@ -179,11 +179,11 @@ def run_auslan(
             values[index] if values else None
             for values in (solution.published, solution.published_ms)
         )
-        outcomes.append(Outcome(solution.name, labels, confusion, describing + scoring, *published))
-    return outcomes
+        results.append(Result(solution.name, labels, confusion, describing + scoring, *published))
+    return results
 
 
-def run_msrc12(recordings: Sequence[Recording], solution: Solution) -> list[Outcome]:
+def run_msrc12(recordings: Sequence[Recording], solution: Solution) -> list[Result]:
     """Section III-C: odd people train and even people test."""
     gestures, classes, names = _gestures(recordings)
     training = np.array([gesture.subject.endswith(tuple("13579")) for gesture in gestures], bool)
@@ -195,7 +195,7 @@ def run_msrc12(recordings: Sequence[Recording], solution: Solution) -> list[Outc
     described, describing = _described(gestures, solution)
     scores, scoring = _test_scores(solution, described, classes, training)
     confusion = _confusion(scores, classes[~training], np.arange(len(names)))
-    return [Outcome(solution.name, names, confusion, describing + scoring, *solution.published)]
+    return [Result(solution.name, names, confusion, describing + scoring, *solution.published)]
 
 
 def _gestures(recordings: Sequence[Recording]) -> tuple[list[Recording], Ints, tuple[str, ...]]:

@@ -75,7 +75,7 @@ def test_a_saved_reference_gives_the_same_results_and_can_be_extended(perform, t
     for got, count in (
         (loaded, 3),
         (loaded.extended(demonstrations[3]), 4),
-        (loaded.without_last(), 2),
+        (loaded.without(loaded.demonstrations[-1]), 2),
     ):
         wanted = build_reference(demonstrations[:count])
         assert compare(got, trial).record(True) == compare(wanted, trial).record(True)

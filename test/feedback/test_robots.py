@@ -182,7 +182,7 @@ def test_the_picture_shows_orientation_channel_and_speed(task):
 
 
 def test_two_writers_of_one_reference_lose_nothing(task, tmp_path):
-    task.without_last().save(file := tmp_path / "task")
+    task.without(task.demonstrations[-1]).save(file := tmp_path / "task")
     session = Session(file)
     Reference.load(file).extended(pour(6), "sixth").extended(pour(7), "seventh").save(file)
     session.begin(demonstration=True)

@@ -53,14 +53,14 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.live:
         from trajsig_ros.nodes.demo import run_live
 
-        outcome = run_live(demo, on_gesture, on_trial)
+        observed = run_live(demo, on_gesture, on_trial)
     else:
-        outcome = demo.run(on_gesture, on_trial)
+        observed = demo.run(on_gesture, on_trial)
     poured, told = demo.pour.comparison, [item.text for item in demo.pour.comparison.advice]
     say("A simulated robot is shown how to pour, and then tilts the cup too little.")
     say("\n    ".join([f"  That trial scores {poured.score:.2f}.", *told]))
     say(f"  {demo.pour.plan_text}")
-    path, results = demo.report(outcome)
+    path, results = demo.report(observed)
     summary = summarize(results)
     text = (
         f"Recognised {summary['hits']} of {len(arguments.digits)} digits, with "

@@ -54,12 +54,12 @@ def run(arguments: argparse.Namespace) -> int:
     problems = []
     for path, name, recordings in found:
         try:
-            outcomes = _table(arguments, name, recordings)
+            results = _table(arguments, name, recordings)
         except TrajsigError as error:
             problems.append(f"{path}: {error}")
             continue
         if arguments.output:
-            _draw(arguments.output, name, recordings, outcomes)
+            _draw(arguments.output, name, recordings, results)
     if len(problems) == len(found):
         raise TrajsigError("; ".join(problems))
     for problem in problems:
@@ -86,46 +86,46 @@ def _data_sets(path: Path) -> dict[str, list[Recording]]:
 
 def _table(
     arguments: argparse.Namespace, name: str, recordings: Sequence[Recording]
-) -> list[papers.Outcome]:
+) -> list[papers.Result]:
     solutions = papers.auslan_solutions if name == "auslan" else papers.msrc12_solutions
     gestures = sum(len(recording.segments) for recording in recordings)
-    outcomes: list[papers.Outcome] = []
+    results: list[papers.Result] = []
     for solution in solutions(arguments.ablations):
         if name == "auslan":
             row = papers.run_auslan(recordings, solution, arguments.splits, arguments.draws)
         else:
             row = papers.run_msrc12(recordings, solution)
-        if not outcomes and not arguments.json:
+        if not results and not arguments.json:
             print(f"{TITLES[name]}, {gestures} gestures")
             print(f"{'':40}classes  ours %  paper %  ours ms  paper ms")
-        for outcome in row:
+        for result in row:
             record = {
                 "data": name,
-                "solution": outcome.solution,
-                "classes": len(outcome.labels),
-                "accuracy": outcome.accuracy,
-                "paper_accuracy": outcome.published,
-                "milliseconds": outcome.milliseconds,
-                "paper_milliseconds": outcome.published_ms,
+                "solution": result.solution,
+                "classes": len(result.labels),
+                "accuracy": result.accuracy,
+                "paper_accuracy": result.published,
+                "milliseconds": result.milliseconds,
+                "paper_milliseconds": result.published_ms,
             }
             text = (
-                f"{outcome.solution:40}{len(outcome.labels):7}"
-                f"{outcome.accuracy:8.2f}{outcome.published or '':>9}"
-                f"{outcome.milliseconds:9.2f}{outcome.published_ms or '':>10}"
+                f"{result.solution:40}{len(result.labels):7}"
+                f"{result.accuracy:8.2f}{result.published or '':>9}"
+                f"{result.milliseconds:9.2f}{result.published_ms or '':>10}"
             )
             emit(arguments, record, text.rstrip())
-        outcomes += row
-    return outcomes
+        results += row
+    return results
 
 
 def _draw(
-    folder: Path, name: str, recordings: Sequence[Recording], outcomes: Sequence[papers.Outcome]
+    folder: Path, name: str, recordings: Sequence[Recording], results: Sequence[papers.Result]
 ) -> None:
     from trajsig_ros.plots import signatures as plots
 
     figures = {}
-    for labels in {outcome.labels for outcome in outcomes}:
-        matrices = {o.solution: o.confusion for o in outcomes if o.published and o.labels == labels}
+    for labels in {result.labels for result in results}:
+        matrices = {o.solution: o.confusion for o in results if o.published and o.labels == labels}
         figures[f"confusion_{len(labels)}"] = plots.plot_confusions(matrices, labels)
     if name == "auslan":
         # The paper shows this sign; its main hand is the right.

@@ -10,7 +10,7 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.feedback.model.generalisation import group
 from trajsig_ros.feedback.model.motion import Motion, prepared
 from trajsig_ros.feedback.model.space import Space, gripper_columns
-from trajsig_ros.feedback.oddities import ASPECTS, Episodes, Oddity, data_oddities
+from trajsig_ros.feedback.oddities import ASPECTS, Oddity, TaskMotions, data_oddities
 from trajsig_ros.feedback.reference import Reference, check_frame
 from trajsig_ros.trajectory.types import Trajectory
 
@@ -98,7 +98,7 @@ def judge_demonstrations(reference: Reference) -> list[Ranked]:
     found, variants = [data_oddities(each) for each in motions.values()], [0] * len(motions)
     if len(motions) >= LEAST_EPISODES:
         task = list(motions.values()), np.array(conditions), reference.invariances
-        odd = Episodes(*task).oddities(
+        odd = TaskMotions(*task).oddities(
             reference.settings.tolerance, reference.settings.false_alarms
         )
         found = [own + more for own, more in zip(found, odd, strict=True)]

@@ -80,7 +80,7 @@ def data_oddities(motion: Motion) -> list[Oddity]:
     return found
 
 
-class Episodes:
+class TaskMotions:
     """Three or more motions of one task. `conditions` are as for `Members`."""
 
     def __init__(self, motions: Sequence[Motion], conditions: Floats, invariances: Invariances):

@@ -182,9 +182,6 @@ class Reference:
         names = [*self.names, name or f"demonstration {len(self.names) + 1}"]
         return self._rebuilt([*self.trajectories(), raw], names)
 
-    def without_last(self) -> "Reference":
-        return self.without(self.demonstrations[-1])
-
     def without(self, demonstration: Recording) -> "Reference":
         """Less the last demonstration that has this one's name and times."""
         rows = [

@@ -29,7 +29,7 @@ _BATCH_ROWS = 8192
 
 
 @dataclass(frozen=True)
-class Episode:
+class LeRobotEpisode:
     """`index` is LeRobot's episode_index. The trajectory has channels, and no points."""
 
     index: int
@@ -68,7 +68,7 @@ class LeRobotDataset:
         if not self.files:
             raise TrajsigError(f"{path}: it has no Parquet files under data/; download them")
 
-    def __iter__(self) -> Iterator[Episode]:
+    def __iter__(self) -> Iterator[LeRobotEpisode]:
         found = 0
         episodes = (episode for file in self.files for episode in self.episodes_in(file))
         for episode in progress(episodes, self.count, self.path.name, "episodes"):
@@ -77,7 +77,7 @@ class LeRobotDataset:
         if found != self.count:
             logger.warning("%s: holds %d episodes, but declares %d", self.path, found, self.count)
 
-    def episodes_in(self, file: Path) -> Iterator[Episode]:
+    def episodes_in(self, file: Path) -> Iterator[LeRobotEpisode]:
         """Those of one of `files`. No episode spans two files."""
         import pyarrow.parquet
 
@@ -96,12 +96,12 @@ class LeRobotDataset:
             if held:
                 yield self._episode(held)
 
-    def _episode(self, parts: list[Floats]) -> Episode:
+    def _episode(self, parts: list[Floats]) -> LeRobotEpisode:
         rows, names = np.concatenate(parts), self.channel_names
         index, task = map(int, rows[0, :2])
         channels, nowhere = unwrapped(rows[:, 3:], names), np.empty((len(rows), 0, 3))
         trajectory = Trajectory(rows[:, 2], nowhere, (), channels=channels, channel_names=names)
-        return Episode(index, self.tasks.get(task, f"task {task}"), trajectory)
+        return LeRobotEpisode(index, self.tasks.get(task, f"task {task}"), trajectory)
 
     def _tasks(self) -> dict[int, str]:
         if self.version.startswith("v2."):

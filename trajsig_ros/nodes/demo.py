@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from trajsig_ros import msg
-from trajsig_ros.demo import Demo, Outcome
+from trajsig_ros.demo import Demo, Observed
 from trajsig_ros.io.messages import seconds
 from trajsig_ros.io.tables import write_csv
 from trajsig_ros.nodes.conversions import sample_from
@@ -24,13 +24,13 @@ PATIENCE = 600.0
 
 def run_live(
     demo: Demo, on_gesture: Callable[[Gesture], None], on_trial: Callable[[Any], None]
-) -> Outcome:
-    outcome = Outcome()
+) -> Observed:
+    observed = Observed()
 
     def note(message: Any) -> None:
         times = map(seconds, (message.start, message.end, message.header.stamp))
-        outcome.gestures.append(Gesture(message.label, message.confidence, *times))
-        on_gesture(outcome.gestures[-1])
+        observed.gestures.append(Gesture(message.label, message.confidence, *times))
+        on_gesture(observed.gestures[-1])
 
     with Sandbox(PATIENCE) as ros:
         ros.node.create_subscription(msg.Gesture, "gestures", note, 100)
@@ -41,11 +41,11 @@ def run_live(
         recognizer = ros.start("recognizer", reliable=["points"], model=demo.model_file.resolve())
         ros.health("stereo_tracker")
         ros.health("triangulator")
-        outcome.session = _film(ros, RigSettings(), demo.session, points)
+        observed.session = _film(ros, RigSettings(), demo.session, points)
         recognizer.stop()
         ros.start("quality", reliable=["points"], reference=demo.reference_file.resolve())
-        outcome.practice = _film(ros, PRACTICE_RIG, demo.practice, points)
-    return outcome
+        observed.practice = _film(ros, PRACTICE_RIG, demo.practice, points)
+    return observed
 
 
 def _film(ros: Sandbox, room: RigSettings, recording: Recording, points: list[Any]) -> list[Sample]:

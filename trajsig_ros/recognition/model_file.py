@@ -35,7 +35,7 @@ from trajsig_ros.recognition.methods.gmm_bayes import ClassMixtures, GmmBayes
 from trajsig_ros.recognition.methods.mahalanobis import Mahalanobis
 from trajsig_ros.recognition.methods.standardising import Standardiser
 from trajsig_ros.recognition.model import GestureModel, TrainingSettings
-from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.chains import PhaseChain
 from trajsig_ros.recognition.spotting.frames import FrameFeatures
 from trajsig_ros.recognition.spotting.phases import PhaseSpotter
 from trajsig_ros.recognition.spotting.poses import PoseModel
@@ -104,7 +104,7 @@ _FEATURES = Record(
 )
 _MACHINES = Record(KernelMachines, gains=ARRAY, centres=ARRAY, weights=ARRAY)
 _CHAIN = Record(
-    Chain,
+    PhaseChain,
     label=TEXT,
     phases=INT,
     duration=FLOAT,

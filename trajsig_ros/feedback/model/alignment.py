@@ -14,7 +14,7 @@ import numpy as np
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.signature import describe_signature
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.kernels import place, ridge_fit, split_offsets, with_heading
+from trajsig_ros.feedback.model.kernels import place, split_offsets, with_heading
 from trajsig_ros.feedback.model.motion import Frames, Motion, middle, norms
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.models.dtw import warp
@@ -270,7 +270,10 @@ def _fitted(alignment: Alignment, invariances: Invariances) -> Alignment:
         placement = fit_placement(path[:, lead], drifted[station, lead], weights, invariances)
         offsets = placement(path, course.space) - mean
         weights *= OBSERVATIONS / (weights.sum() * scatter**2)
-        amounts, errors = ridge_fit(basis, weights, offsets, lead.stop)
+        # Ridge regression: the amounts of the waves have a unit prior.
+        weighted = basis.T * weights
+        amounts = np.linalg.solve(weighted @ basis + np.eye(len(weighted)), weighted @ offsets)
+        errors = norms((offsets - basis @ amounts)[:, lead])
         drifted = course.path + waves @ amounts
     strain = float((amounts[:, lead] ** 2).sum()) + 1e-12
     return replace(alignment, placement=placement, drifted=drifted, strain=strain)

@@ -61,32 +61,6 @@ def split_offsets(
 
 
 @compiled
-def ridge_fit(basis: Floats, weights: Floats, values: Floats, lead: int) -> tuple[Floats, Floats]:
-    """Weighted least squares with a unit prior on the amounts of the `basis`; and the error that
-    this leaves in each row's first `lead` columns."""
-    (rows, size), columns = basis.shape, values.shape[1]
-    system, errors = np.zeros((size, size + columns)), np.zeros(rows)
-    for row, i in np.ndindex(rows, size):
-        for k in range(size):
-            system[i, k] += weights[row] * basis[row, i] * basis[row, k] + (i == k and row == 0)
-        for k in range(columns):
-            system[i, size + k] += weights[row] * basis[row, i] * values[row, k]
-    # Gauss-Jordan elimination, which a positive definite matrix allows without pivoting.
-    for i, other in np.ndindex(size, size):
-        factor = system[other, i] / system[i, i] * (other != i)
-        for k in range(size + columns):
-            system[other, k] -= factor * system[i, k]
-    for i, k in np.ndindex(size, columns):
-        system[i, size + k] /= system[i, i]
-    for row, k in np.ndindex(rows, lead):
-        error = values[row, k]
-        for i in range(size):
-            error -= basis[row, i] * system[i, size + k]
-        errors[row] += error**2
-    return system[:, size:], np.sqrt(errors)
-
-
-@compiled
 def _slope(path: Floats, row: int, column: int) -> float:
     before, after = max(row - 1, 0), min(row + 1, len(path) - 1)
     return float(path[after, column] - path[before, column]) / (after - before)

@@ -1,8 +1,10 @@
 """One way of doing the motion: the model that the band, the score and the advice come from."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from trajsig_ros.feedback.model.score import residuals_of, standard_distance, va
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.spread import LOG_WORTH, NOVEL, PRIORS, Spread, predictive_limit
 from trajsig_ros.trajectory.rest import LEVER
+
+Item = TypeVar("Item")
+Fit = TypeVar("Fit")
 
 # The least turn (rad), and share of a channel's range, that a lone demonstration calls a fault.
 LEAST_TURN, LEAST_CHANGE = 0.16, 0.2
@@ -96,16 +101,14 @@ class Variant:
     def spread(self) -> Spread:
         """Its limits move out where demonstrations that are left out of it come near them."""
         measures = [measures_of(each, self.units, self.tolerance) for each in self.left_out]
-        count, points, folds = len(measures), len(self.space.points), folds_of(len(measures))
-        spread = Spread.of(measures, points, self.false_alarms)
+        fit = partial(Spread.of, points=len(self.space.points), false_alarms=self.false_alarms)
+        count, spread = len(measures), fit(measures)
         if self.common or count < 3:
             return spread.at_least(self.common) if self.common else spread
         worst = []
-        for fold in range(folds[-1] + 1):
-            others = Spread.of([*compress(measures, folds != fold)], points, self.false_alarms)
-            for row in np.flatnonzero(folds == fold):
-                found = self._evidence(others, self.left_out[row], measures[row], self.slack or 0.0)
-                worst.append([found.worst(name) for name in found.severities])
+        for row, others in _cross_fitted(measures, fit):
+            found = self._evidence(others, self.left_out[row], measures[row], self.slack or 0.0)
+            worst.append([found.worst(name) for name in found.severities])
         upper = np.quantile(worst, 1 - self.false_alarms, axis=0, method="lower") / MARGIN
         levels = np.maximum(upper, 1) ** (count / (count + LOG_WORTH))
         return replace(spread, levels=dict(zip(found.severities, levels.tolist(), strict=True)))
@@ -114,12 +117,12 @@ class Variant:
     def _standard(self) -> tuple[list[Floats], float, float]:
         """The residuals' variances; a good trial's typical distance, and that worth a remark."""
         residuals = [residuals_of(each, self.point_tolerance) for each in self.left_out]
-        count, folds = len(residuals), folds_of(len(residuals))
+        count = len(residuals)
         least, variances = 0.3 + 0.7 / count, variances_of(residuals)
         if count < 3:
             return variances, least, np.inf
-        others = [variances_of([*compress(residuals, folds != k)]) for k in range(folds[-1] + 1)]
-        found = [standard_distance(r, others[k]) for r, k in zip(residuals, folds, strict=True)]
+        fitted = _cross_fitted(residuals, variances_of)
+        found = [standard_distance(residuals[row], others) for row, others in fitted]
         limit = max(predictive_limit(found, self.false_alarms / 2), LEAST_DISTANCE)
         return variances, max(float(np.median(found)), least), np.inf if self.common else limit
 
@@ -260,3 +263,11 @@ def folds_of(count: int) -> Ints:
     """Demonstrations that follow each other are left out together: those of one person or
     sitting are more alike than a later trial will be."""
     return np.arange(count) * min(count, FOLDS) // count
+
+
+def _cross_fitted(items: list[Item], fit: Callable[[list[Item]], Fit]) -> Iterator[tuple[int, Fit]]:
+    """Each item's row, with the fit to the items of the other folds."""
+    folds = folds_of(len(items))
+    for fold in range(folds[-1] + 1):
+        others = fit([*compress(items, folds != fold)])
+        yield from ((row, others) for row in np.flatnonzero(folds == fold).tolist())

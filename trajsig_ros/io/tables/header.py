@@ -8,14 +8,14 @@ from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.limits import check_size
 from trajsig_ros.io.tables.cells import Table, is_numeric, trimmed
 from trajsig_ros.io.tables.formats import FORMATS, untitled
-from trajsig_ros.io.tables.layout import Column, Layout, is_units
+from trajsig_ros.io.tables.layout import Column, TableLayout, is_units
 from trajsig_ros.io.tables.own import own_layout
 from trajsig_ros.io.tables.titles import titled_layout
 
 
 def find_layout(
     table: Table, points: Collection[str] = (), channels: Collection[str] = ()
-) -> Layout:
+) -> TableLayout:
     """`points` and `channels` are the names that the user asks for."""
     if not table.head:
         raise TrajsigError("the file is empty")
@@ -30,7 +30,7 @@ def find_layout(
     return replace(layout, points=whole, warnings=(*layout.warnings, *notes * bool(angles)))
 
 
-def _general(table: Table, points: Collection[str], channels: Collection[str]) -> Layout:
+def _general(table: Table, points: Collection[str], channels: Collection[str]) -> TableLayout:
     """Find the titles, below whatever precedes them."""
     rows, timed = table.head, None
     numeric = [index for index, row in enumerate(rows) if _is_data(row)] + [len(rows)] * 3
@@ -56,7 +56,7 @@ def _general(table: Table, points: Collection[str], channels: Collection[str]) -
     return untitled.layout(start, width)
 
 
-def _with_channels(layout: Layout, wanted: Collection[str]) -> Layout:
+def _with_channels(layout: TableLayout, wanted: Collection[str]) -> TableLayout:
     places = {title.strip().lower(): index for index, title in enumerate(layout.titles)}
     found = {name: Column(places[name.lower()]) for name in wanted if name.lower() in places}
     if layout.points and "gripper" in places and "gripper" not in map(str.lower, found):

@@ -37,7 +37,7 @@ class PointColumns:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """The numbers begin at row `start` of the table's head.
 
     Without a `time`, the `frames` column or else the rows are counted, at `rate` if it is known.

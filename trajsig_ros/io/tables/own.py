@@ -16,7 +16,7 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.review import passes_unchanged
 from trajsig_ros.io.tables.cells import as_text, from_text
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time
 from trajsig_ros.io.tables.titles import titled_layout
 from trajsig_ros.trajectory.types import DEFAULT_POINT, Trajectory
 
@@ -56,7 +56,7 @@ def own_table(trajectory: Trajectory) -> tuple[list[str], Floats]:
     return titles, np.column_stack(columns)
 
 
-def own_layout(cells: list[str], start: int = 1) -> Layout | None:
+def own_layout(cells: list[str], start: int = 1) -> TableLayout | None:
     """The layout, if these are the titles of a table that is marked as this package's."""
     titles = list(map(from_text, cells))
     notes = {match[1].lower(): match[2] for match in map(_NOTE.fullmatch, titles) if match}
@@ -81,7 +81,7 @@ def own_layout(cells: list[str], start: int = 1) -> Layout | None:
     if not (points or channels) or any(len(point.position) != 3 for point in points.values()):
         return None
     exact = notes.get("units") == "SI"
-    return Layout(
+    return TableLayout(
         *("trajectory table", start, len(titles), dict(points)),
         Time(Column(times[0], 1.0 if exact else None)),
         titles=tuple(cells),

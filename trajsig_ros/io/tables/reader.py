@@ -17,7 +17,7 @@ from trajsig_ros.io.messages import point_name
 from trajsig_ros.io.review import Review
 from trajsig_ros.io.tables.cells import HEAD_LINES, Table, is_numeric, open_table
 from trajsig_ros.io.tables.header import find_layout
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time
 from trajsig_ros.io.tables.rows import check_one_row_a_moment, number_blocks
 from trajsig_ros.io.units import METRES, SECONDS, settled
 from trajsig_ros.settings import setting
@@ -66,12 +66,12 @@ def table_blocks(
         yield from review.blocks(blocks)
 
 
-def table_layout(path: str | Path, settings: TableSettings = TableSettings()) -> Layout:
+def table_layout(path: str | Path, settings: TableSettings = TableSettings()) -> TableLayout:
     with error_context(path), open_table(path) as table:
         return find_layout(table, settings.points, settings.channels)
 
 
-def _chosen(layout: Layout, topics: Sequence[str]) -> dict[str, PointColumns]:
+def _chosen(layout: TableLayout, topics: Sequence[str]) -> dict[str, PointColumns]:
     """Topics that a model remembers from its bags mean nothing to a table that has none."""
     names = {name.strip("/"): name for name in layout.points}
     wanted = [names.get(topic.strip("/"), "") for topic in topics]
@@ -82,7 +82,7 @@ def _chosen(layout: Layout, topics: Sequence[str]) -> dict[str, PointColumns]:
     return layout.points
 
 
-def _timed(layout: Layout, table: Table, settings: TableSettings) -> Layout:
+def _timed(layout: TableLayout, table: Table, settings: TableSettings) -> TableLayout:
     """The layout with either a time or a rate."""
     if layout.time:
         return replace(layout, frames=None)
@@ -104,7 +104,7 @@ def _check_length(path: Path, points: int) -> None:
             check_size(lines, points)
 
 
-def _used(layout: Layout) -> list[int]:
+def _used(layout: TableLayout) -> list[int]:
     found = [layout.frames, *layout.channels.values()]
     for point in layout.points.values():
         found += [*point.position.values(), *point.rotation.values(), *point.matrix]
@@ -115,7 +115,7 @@ def _used(layout: Layout) -> list[int]:
 
 
 def _blocks(
-    path: Path, table: Table, layout: Layout, settings: TableSettings
+    path: Path, table: Table, layout: TableLayout, settings: TableSettings
 ) -> Iterator[list[Trajectory]]:
     """Each block as one trajectory or, if the points are topics, as one for each."""
     used, parts = _used(layout), [layout]
@@ -135,7 +135,7 @@ def _blocks(
 class _Clock:
     """Turns the time columns into seconds. The first block decides how, for all that follow."""
 
-    def __init__(self, path: Path, layout: Layout, unit: str) -> None:
+    def __init__(self, path: Path, layout: TableLayout, unit: str) -> None:
         self._path, self._layout, self._unit = path, layout, unit
         self._time: Time | None = None
         self._count = 0
@@ -173,7 +173,7 @@ def _seconds(time: Time, values: Values) -> Floats:
     return seconds
 
 
-def _trajectory(values: Values, layout: Layout, clock: _Clock, unit: str) -> Trajectory:
+def _trajectory(values: Values, layout: TableLayout, clock: _Clock, unit: str) -> Trajectory:
     points = list(layout.points.values())
     if layout.topics:
         present = ~np.isnan(values[points[0].position["x"].index])

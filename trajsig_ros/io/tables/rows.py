@@ -12,12 +12,14 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.progress import progress
 from trajsig_ros.io.tables.cells import Table, check_width, is_comment, is_numeric
-from trajsig_ros.io.tables.layout import Layout
+from trajsig_ros.io.tables.layout import TableLayout
 
 logger = logging.getLogger(__name__)
 
 
-def number_blocks(path: Path, table: Table, layout: Layout, used: list[int]) -> Iterator[Floats]:
+def number_blocks(
+    path: Path, table: Table, layout: TableLayout, used: list[int]
+) -> Iterator[Floats]:
     """The `used` columns. Rows without a time are left out and counted."""
     clock = layout.time.whole if layout.time else layout.frames
     time = used.index(clock.index) if clock else None
@@ -49,7 +51,7 @@ def number_blocks(path: Path, table: Table, layout: Layout, used: list[int]) -> 
 
 
 def _row(
-    table: Table, layout: Layout, line: int, cells: list[str], used: list[int], key: int
+    table: Table, layout: TableLayout, line: int, cells: list[str], used: list[int], key: int
 ) -> list[float]:
     """Empty for a row of text, such as a total: one whose `key` cell is nothing like a number."""
     cells = cells + [""] * (layout.width - len(cells))
@@ -62,7 +64,7 @@ def _row(
         return []
 
 
-def check_one_row_a_moment(table: Table, layout: Layout, used: list[int]) -> None:
+def check_one_row_a_moment(table: Table, layout: TableLayout, used: list[int]) -> None:
     """Refuse a table in which a column says whose position each row holds."""
     rows = [row for row in table.head[layout.start :] if len(row) > used[-1]]
     clock = layout.time.whole if layout.time else layout.frames

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time, with_units
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time, with_units
 from trajsig_ros.io.units import METRES, SECONDS, per_unit
 from trajsig_ros.trajectory.types import DEFAULT_POINT
 
@@ -35,7 +35,7 @@ _Vectors = dict[tuple[str, str], dict[str, tuple[int, str, str]]]
 
 def titled_layout(
     titles: list[str], units: list[str], start: int, named: Collection[str] = ()
-) -> Layout | None:
+) -> TableLayout | None:
     """The layout, if these titles have a time or a point. `named` vectors are points for sure."""
     split = with_units(titles, units)
     vectors = _vectors(split)
@@ -60,7 +60,7 @@ def titled_layout(
     for point in points.values():
         point.stamp = stamp
     frames = (Column(i) for i, (name, _) in enumerate(split) if re.fullmatch(_FRAMES, name, re.I))
-    return Layout(
+    return TableLayout(
         *("trajectory table", start, len(titles), points, time or stamp, next(frames, None)),
         titles=tuple(titles),
         warnings=tuple(warnings),

@@ -18,7 +18,7 @@ MAX_SECONDS = 60.0
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
+class PhaseChain:
     """One way to make the gesture `label`, which usually takes `duration` (s).
 
     `examples` is (count, EXAMPLE_FRAMES, parts, 3), and `used` marks the parts that it moves.

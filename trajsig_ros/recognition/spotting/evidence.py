@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.chains import PhaseChain
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures
 from trajsig_ros.trajectory.rest import without_rest
 from trajsig_ros.trajectory.types import Trajectory
@@ -70,7 +70,7 @@ def around(stream: Trajectory, start: float, end: float) -> Trajectory:
 def cut_out(
     stream: Trajectory,
     span: tuple[float, float],
-    chain: Chain,
+    chain: PhaseChain,
     features: FrameFeatures,
     in_context: bool = False,
 ) -> Trajectory:

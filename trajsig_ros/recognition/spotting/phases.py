@@ -10,7 +10,7 @@ from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.models.kernel import KernelMachines
 from trajsig_ros.recognition.calibration import CalibratedClassifier
-from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.chains import PhaseChain
 from trajsig_ros.recognition.spotting.frames import LAGS, STEP, FrameFeatures
 from trajsig_ros.recognition.spotting.paths import STRETCH, Paths, gap_costs
 from trajsig_ros.recognition.spotting.spotter import RecognizerSettings
@@ -49,7 +49,7 @@ class PhaseSpotter:
     """
 
     features: FrameFeatures
-    chains: tuple[Chain, ...]
+    chains: tuple[PhaseChain, ...]
     machines: KernelMachines
     classifier: CalibratedClassifier | None = None
 

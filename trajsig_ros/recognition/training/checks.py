@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from trajsig_ros.recognition.spotting.chains import Chain
+from trajsig_ros.recognition.spotting.chains import PhaseChain
 from trajsig_ros.recognition.spotting.phases import PhaseSpotter
 from trajsig_ros.recognition.training.classifiers import HeldOut
 from trajsig_ros.recognition.training.training_set import MIRRORED, TrainingSet
@@ -93,7 +93,7 @@ def _alike(spotter: PhaseSpotter) -> Iterator[str]:
     """With few examples, leaving one out shows too little; distances still do."""
     chains = {chain.label: chain for chain in spotter.chains[::-1]}
 
-    def is_near(one: Chain, other: Chain) -> bool:
+    def is_near(one: PhaseChain, other: PhaseChain) -> bool:
         return one.nearest(other.wanted[0], spotter.features)[0] < ALIKE * one.spread
 
     for first, second in combinations(sorted(chains)[:MAX_COMPARED], 2):

@@ -9,7 +9,7 @@ from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.catalog import Descriptor
 from trajsig_ros.models.kernel import KernelMachines, fit_machine
 from trajsig_ros.recognition.methods.method import Method
-from trajsig_ros.recognition.spotting.chains import EXAMPLE_FRAMES, Chain
+from trajsig_ros.recognition.spotting.chains import EXAMPLE_FRAMES, PhaseChain
 from trajsig_ros.recognition.spotting.evidence import FREE_JOINING
 from trajsig_ros.recognition.spotting.frames import STEP, FrameFeatures, frames_of, vigour
 from trajsig_ros.recognition.spotting.phases import PhaseSpotter
@@ -62,7 +62,7 @@ def fit_spotter(
 
 def chains_and_frames(
     training_set: TrainingSet, features: FrameFeatures
-) -> tuple[list[Chain], Clip]:
+) -> tuple[list[PhaseChain], Clip]:
     """A chain for each gesture and for its mirror image, and the frames that they learn from."""
     keys = [(one.segments[0].label, training_set.is_mirrored(one)) for one in training_set.examples]
     numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
@@ -92,7 +92,9 @@ def _moving(examples: list[Floats], limbs: Ints) -> Bools:
     return np.asarray((usual >= IDLE_SHARE * usual.max())[limbs])
 
 
-def _telling(chain: Chain, chains: list[Chain], limbs: Ints, features: FrameFeatures) -> Bools:
+def _telling(
+    chain: PhaseChain, chains: list[PhaseChain], limbs: Ints, features: FrameFeatures
+) -> Bools:
     """The parts of idle limbs that are all that tells a gesture from another: there they are held
     elsewhere, or move in a way of their own."""
     telling = np.zeros(len(limbs), bool)
@@ -107,7 +109,7 @@ def _telling(chain: Chain, chains: list[Chain], limbs: Ints, features: FrameFeat
     return telling & ~chain.used
 
 
-def _chain(label: str, examples: list[Floats], used: Bools, features: FrameFeatures) -> Chain:
+def _chain(label: str, examples: list[Floats], used: Bools, features: FrameFeatures) -> PhaseChain:
     duration = STEP * float(np.median([len(parts) - 1 for parts in examples]))
     phases = int(np.clip(round(duration / PHASE_SECONDS) + 1, 3, MAX_PHASES))
     rows = np.unique(np.linspace(0, len(examples) - 1, MAX_KEPT).round().astype(int))
@@ -117,7 +119,7 @@ def _chain(label: str, examples: list[Floats], used: Bools, features: FrameFeatu
     straight = np.median(variances[:, 0] / (variances.sum(axis=1) + 1e-18))
     least = np.quantile([vigour(examples[row][:, used]) for row in rows], 0.2, axis=0)
     least *= LEAST_VIGOUR + straight**2 * (np.array(STRAIGHT_VIGOUR) - LEAST_VIGOUR)
-    chain = Chain(label, phases, duration, kept, used, least + 1e-9)
+    chain = PhaseChain(label, phases, duration, kept, used, least + 1e-9)
     apart = np.array([chain.distances(examples[row], features) for row in rows[:12]])
     others = apart[~np.eye(len(apart), len(rows), dtype=np.bool_)]
     typical = np.median(others) if len(others) else LEAST_SPREAD

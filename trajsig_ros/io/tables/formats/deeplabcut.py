@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from trajsig_ros.io.tables.cells import Table
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout
 
 
-def layout(table: Table) -> Layout | None:
+def layout(table: Table) -> TableLayout | None:
     top, last = table.find(r"scorer"), table.find(r"coords")
     if top is None or last is None or last < top + 2:
         return None
@@ -16,4 +16,6 @@ def layout(table: Table) -> Layout | None:
             points["_".join(names)].position[axis] = Column(index)
         elif axis == "likelihood":
             points["_".join(names)].confidence = Column(index)
-    return Layout("DeepLabCut", last + 1, len(table.head[last]), dict(points), frames=Column(0))
+    return TableLayout(
+        "DeepLabCut", last + 1, len(table.head[last]), dict(points), frames=Column(0)
+    )

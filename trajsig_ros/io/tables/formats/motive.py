@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.tables.cells import Table
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time
 from trajsig_ros.io.units import METRES, per_unit
 
 
-def layout(table: Table) -> Layout | None:
+def layout(table: Table) -> TableLayout | None:
     if (top := table.find(r"Format Version")) is None:
         return None
     rows = table.head
@@ -32,4 +32,4 @@ def layout(table: Table) -> Layout | None:
             points[name].rotation.setdefault(axis.lower(), Column(index))
     if not points:
         raise TrajsigError("this Motive export has no rigid bodies or markers; export some")
-    return Layout("Motive", last + 1, len(rows[last]), dict(points), Time(Column(1, 1.0)))
+    return TableLayout("Motive", last + 1, len(rows[last]), dict(points), Time(Column(1, 1.0)))

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from trajsig_ros.io.limits import MAX_TITLE_CHARACTERS
 from trajsig_ros.io.tables.cells import Table
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time
 from trajsig_ros.io.tables.titles import NO_POSITION
 
 _FIELD = re.compile(
@@ -15,7 +15,7 @@ _BARE = re.compile(r"(.+)/()([xyz])")
 _STAMP = re.compile(r"(.+?)(?:/header)+/stamp(?:[/.](n|nano)?sec)?")
 
 
-def layout(table: Table) -> Layout | None:
+def layout(table: Table) -> TableLayout | None:
     if (row := table.find(r"__time")) is None:
         return None
     points: dict[str, PointColumns] = defaultdict(PointColumns)
@@ -36,4 +36,4 @@ def layout(table: Table) -> Layout | None:
         points[topic].stamp = Time(whole[topic], fractions.get(topic))
     found = {topic: point for topic, point in points.items() if len(point.position) == 3}
     time = Time(Column(0, 1.0))
-    return Layout("PlotJuggler", row + 1, len(table.head[row]), found, time, topics=True)
+    return TableLayout("PlotJuggler", row + 1, len(table.head[row]), found, time, topics=True)

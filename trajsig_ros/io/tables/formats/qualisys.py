@@ -4,12 +4,12 @@ from itertools import takewhile
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.tables.cells import Table, is_numeric
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time, columns
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time, columns
 
 _MM = 1e3
 
 
-def layout(table: Table) -> Layout | None:
+def layout(table: Table) -> TableLayout | None:
     if table.find(r"NO_OF_FRAMES") is None:
         return None
     header = list(takewhile(lambda row: not any(map(is_numeric, row[:1] or row)), table.head))
@@ -31,7 +31,7 @@ def layout(table: Table) -> Layout | None:
         if kind == "6D" or any(first[width:]):
             raise TrajsigError("cannot tell its columns apart; export it with column headers")
     points = {n: PointColumns(columns("xyz", i, _MM)) for n, i in zip(names, starts, strict=True)}
-    return Layout(
+    return TableLayout(
         *("Qualisys", len(header), width, points, Time(Column(1, 1.0)) if timed else None),
         rate=table.rate("".join(settings.get("FREQUENCY", [])[:1]), "Qualisys"),
         warnings=("the bodies' orientations are left out",) * (kind == "6D"),

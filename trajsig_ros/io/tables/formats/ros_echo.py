@@ -4,7 +4,7 @@ import re
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.tables.cells import Table, is_numeric, trimmed
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time, columns
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time, columns
 from trajsig_ros.trajectory.types import DEFAULT_POINT
 
 _POSITION, _ROTATION = r"position|point|translation|vector", r"orientation|rotation"
@@ -16,7 +16,7 @@ _ROS1_FIELD = re.compile(
 _ROS2_SHAPES = {(1, 3), (1, 7), (1, 43), (2, 7), (2, 85)}
 
 
-def ros1_layout(table: Table) -> Layout | None:
+def ros1_layout(table: Table) -> TableLayout | None:
     """rostopic echo -p"""
     if (row := table.find(r"%time")) is None or "field." not in "".join(table.head[row]):
         return None
@@ -27,10 +27,10 @@ def ros1_layout(table: Table) -> Layout | None:
         elif title == "field.header.stamp":
             point.stamp = Time(Column(index, 1e9))
     points, time = {DEFAULT_POINT: point}, Time(Column(0, 1e9))
-    return Layout("rostopic echo -p", row + 1, len(titles), points, time, titles=tuple(titles))
+    return TableLayout("rostopic echo -p", row + 1, len(titles), points, time, titles=tuple(titles))
 
 
-def ros2_layout(table: Table) -> Layout | None:
+def ros2_layout(table: Table) -> TableLayout | None:
     """ros2 topic echo --csv, which has no titles."""
     if table.find(r"---") is not None and table.find(r"\w+:( .*)?") is not None:
         raise TrajsigError(
@@ -51,10 +51,10 @@ def ros2_layout(table: Table) -> Layout | None:
         )
     point = PointColumns(columns("xyz", 2 + names), columns("xyzw" * (count > 3), 5 + names))
     time, points = Time(Column(0, 1.0), Column(1, 1e9)), {DEFAULT_POINT: point}
-    return Layout("ros2 topic echo --csv", row, len(cells), points, time, frame=cells[2])
+    return TableLayout("ros2 topic echo --csv", row, len(cells), points, time, frame=cells[2])
 
 
-def script_layout(table: Table) -> Layout | None:
+def script_layout(table: Table) -> TableLayout | None:
     """Its titles are the lines of the message's YAML, so a field's name comes before its axes."""
     if (row := table.find(r"rosbagTimestamp")) is None:
         return None
@@ -70,4 +70,4 @@ def script_layout(table: Table) -> Layout | None:
         elif title == "stamp" and after.startswith("secsnsecs"):
             point.stamp = point.stamp or Time(Column(index + 1, 1.0), Column(index + 2, 1e9))
     time = Time(Column(0, 1e9))
-    return Layout("bag-to-CSV script", row + 1, len(titles), {DEFAULT_POINT: point}, time)
+    return TableLayout("bag-to-CSV script", row + 1, len(titles), {DEFAULT_POINT: point}, time)

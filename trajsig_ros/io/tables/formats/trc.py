@@ -2,11 +2,11 @@
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.tables.cells import Table
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time, columns
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time, columns
 from trajsig_ros.io.units import METRES, per_unit
 
 
-def layout(table: Table) -> Layout | None:
+def layout(table: Table) -> TableLayout | None:
     if (top := table.find(r"PathFileType")) is None:
         return None
     if table.find(r"Frame ?#?") != top + 3:
@@ -20,4 +20,6 @@ def layout(table: Table) -> Layout | None:
         unique = f"{name}_{index + 1}" if name in points else name
         points[unique] = PointColumns(columns("xyz", 2 + 3 * index, unit))
     time = Time(Column(1, 1.0))
-    return Layout("TRC", top + 5, 2 + 3 * len(names), points, time, zero_is_lost=True, ragged=True)
+    return TableLayout(
+        "TRC", top + 5, 2 + 3 * len(names), points, time, zero_is_lost=True, ragged=True
+    )

@@ -6,14 +6,14 @@ from itertools import zip_longest
 
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.io.tables.cells import Table
-from trajsig_ros.io.tables.layout import Column, Layout, PointColumns, Time, is_units
+from trajsig_ros.io.tables.layout import Column, PointColumns, TableLayout, Time, is_units
 from trajsig_ros.io.units import METRES, per_unit
 
 _POINTS = r"Trajectories|Objects"
 _SECTIONS = rf"{_POINTS}|Devices|Joints|Model Outputs|Segments|Events|Gait Cycle Parameters"
 
 
-def layout(table: Table) -> Layout | None:
+def layout(table: Table) -> TableLayout | None:
     top = table.find(_SECTIONS)
     if top is None or any(table.head[top][1:]):
         return None
@@ -34,4 +34,4 @@ def layout(table: Table) -> Layout | None:
         elif name and re.fullmatch(r"R[XYZW]", axis):
             points[name].rotation.setdefault(axis[-1].lower(), Column(index))
     time = Time(Column(0, table.rate(rate[0], "Vicon")), zero=1)
-    return Layout("Vicon", start, len(axes), dict(points), time, end=_SECTIONS)
+    return TableLayout("Vicon", start, len(axes), dict(points), time, end=_SECTIONS)

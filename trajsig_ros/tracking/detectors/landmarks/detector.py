@@ -14,7 +14,7 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.tracking.detectors.detector import Caption, Detection, Images
 from trajsig_ros.tracking.detectors.landmarks.arms import Arms
-from trajsig_ros.tracking.detectors.landmarks.following import TAKE_UP, Follower
+from trajsig_ros.tracking.detectors.landmarks.following import TAKE_UP, SubjectFollower
 from trajsig_ros.tracking.detectors.landmarks.model import LandmarkModel, Sighting
 from trajsig_ros.tracking.detectors.landmarks.networks import as_complex
 from trajsig_ros.tracking.detectors.landmarks.subjects import (
@@ -114,7 +114,7 @@ class LandmarkDetector:
         return []
 
     def finish(self) -> list[Detection]:
-        self._followers = list(map(Follower, self._models[: len(self._cameras)]))
+        self._followers = list(map(SubjectFollower, self._models[: len(self._cameras)]))
         self._operator = Operator(self._model)
         self._present = []
         return []

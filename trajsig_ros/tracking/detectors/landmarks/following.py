@@ -37,7 +37,7 @@ _EXTRAS = (
 )
 
 
-class Follower:
+class SubjectFollower:
     """`kept` are the sightings that the next image starts from."""
 
     def __init__(self, model: LandmarkModel) -> None:
