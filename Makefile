@@ -9,6 +9,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BOOTSTRAP = $(PYTHON) scripts/bootstrap.py --venv $(VENV) $(SETUP)
 ACTIVATE = . $(VENV)/ros.sh &&
+PYTEST = $(ACTIVATE) OMP_NUM_THREADS=1 ROS_PYTHON_CHECK_FIELDS=1 python -m pytest
 # pip installs without bytecode, which is quicker. Unless the first import writes it, as containers
 # often forbid, every later start takes twice as long.
 unexport PYTHONDONTWRITEBYTECODE
@@ -30,7 +31,12 @@ demo: python
 
 test: python
 	@$(BOOTSTRAP) build --also extras test
-	@$(ACTIVATE) ROS_PYTHON_CHECK_FIELDS=1 python -m pytest $(ARGS)
+ifdef ARGS
+	@$(PYTEST) $(ARGS)
+else
+	@$(PYTEST) --numprocesses auto --maxprocesses 8 --dist loadfile --ignore test/nodes
+	@$(PYTEST) test/nodes  # They run in real time, so they have the machine to themselves.
+endif
 
 lint: python
 	@$(BOOTSTRAP) venv --also extras lint
