@@ -21,6 +21,7 @@ from geometry_msgs.msg import Point, PointStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from timing import cpu_seconds
 
 from trajsig_ros import msg
 from trajsig_ros.io.messages import seconds
@@ -92,10 +93,7 @@ class Chain:
         self.arrivals.clear()
 
     def cpu_seconds(self):
-        stats = (Path(f"/proc/{p.popen.pid}/stat").read_text().split() for p in self.ros.processes)
-        return np.array([int(stat[13]) + int(stat[14]) for stat in stats]) / os.sysconf(
-            "SC_CLK_TCK"
-        )
+        return np.array([cpu_seconds(process.popen) for process in self.ros.processes])
 
 
 def latency(chains):

@@ -9,6 +9,7 @@ import argparse
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
@@ -55,6 +56,7 @@ SCRIPTS = {
     "spotting": ("aeon", DATA),
     "evaluation": (DATA,),
     "nodes": ("rclpy",),
+    "live": ("rclpy", "playwright", "tornado"),
     "tracking_live": ("rclpy",),
     "first_run": (),
 }
@@ -89,13 +91,18 @@ def write_inputs(folder, scale):
         write_video(folder / "video.avi", 30 * scale)
 
 
-def write_hands(stem, recording):
+def two_hands(recording):
     """Two stiff hands, of which the right one draws."""
     random, path = np.random.default_rng(0), recording.trajectory.positions
     shape = random.normal(0, 0.04, (21, 3))
     both = np.concatenate([path[:1] + shape + 0 * path, path + shape], axis=1)
     both += random.normal(0, 0.001, both.shape)
-    write_csv(f"{stem}.csv", Trajectory(recording.trajectory.times, both, HandModel.names))
+    hands = Trajectory(recording.trajectory.times, both, HandModel.names)
+    return replace(recording, trajectory=hands)
+
+
+def write_hands(stem, recording):
+    write_csv(f"{stem}.csv", two_hands(recording).trajectory)
     write_labels(f"{stem}.labels.csv", recording.segments)
 
 

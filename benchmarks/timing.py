@@ -57,6 +57,12 @@ def command(*words: object) -> Cost:
     return python("from trajsig_ros.cli.main import main; sys.exit(main())", *words)
 
 
+def cpu_seconds(process: subprocess.Popen) -> float:
+    """What a running process has used so far."""
+    stat = Path(f"/proc/{process.pid}/stat").read_text().split()
+    return (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")
+
+
 def _children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime

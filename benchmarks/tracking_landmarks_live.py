@@ -4,7 +4,6 @@ On a busy machine give the argument `patient`: each frame then waits for the poi
 before, and only the CPU time means anything.
 """
 
-import os
 import sys
 import time
 from itertools import islice
@@ -13,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
-from timing import data_folder
+from timing import cpu_seconds, data_folder
 from tracking_landmarks import STEREO_UNIT, rgbd_hand
 from tracking_real import stereo_calibration
 
@@ -28,9 +27,8 @@ from trajsig_ros.tracking.recordings.videos import video_frames
 RATE, WARM_UP, FRAMES = 30, 60, 450
 
 
-def cpu_seconds(processes):
-    stats = [Path(f"/proc/{p.popen.pid}/stat").read_text().split() for p in processes]
-    return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+def used_by(ros):
+    return sum(cpu_seconds(process.popen) for process in ros.processes)
 
 
 def play(title, nodes, topics, moments, camera=None, **parameters):
@@ -57,13 +55,13 @@ def play(title, nodes, topics, moments, camera=None, **parameters):
                 ros.wait(lambda before=before: seconds(arrivals[-1][1].header.stamp) > before)
             now = start + number / RATE
             if number == WARM_UP:
-                first, used = now, cpu_seconds(ros.processes)
+                first, used = now, used_by(ros)
             for publisher, message in zip(
                 publishers, messages[number % len(messages)], strict=True
             ):
                 message.header.stamp = time_message(now)
                 publisher.publish(message)
-        share = (cpu_seconds(ros.processes) - used) / (FRAMES / RATE)
+        share = (used_by(ros) - used) / (FRAMES / RATE)
         ros.sleep(0.5)
     samples = [(at, sample_from(message)) for at, message in arrivals]
     samples = [(at, sample) for at, sample in samples if sample.stamp > first - 1e-3]
