@@ -111,3 +111,14 @@ def test_flat_straight_and_resting_motions_are_finite(seed, count, dimensions, v
         assert np.isfinite(values).all()
         np.testing.assert_allclose(np.linalg.norm(values[:, :4], axis=1), 1)
         assert (values[:, 0] >= 0).all()
+
+
+@pytest.mark.parametrize("view_invariant", [False, True])
+def test_several_points_are_each_described_as_if_alone(view_invariant):
+    times = np.arange(60) / 30
+    positions = np.random.default_rng(0).normal(0, 0.01, (60, 4, 3)).cumsum(axis=0)
+    positions[:, 2] = 1.0
+    options = {"cell": 0.001, "horizon": 0.3, "rows": slice(10, 50)}
+    alone = [lrfb(times, xyz, view_invariant, **options) for xyz in positions.swapaxes(0, 1)]
+    together = lrfb(times, positions, view_invariant, **options)
+    np.testing.assert_allclose(together, np.stack(alone, axis=1), atol=1e-12)

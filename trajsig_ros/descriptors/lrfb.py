@@ -33,6 +33,7 @@ def lrfb(
 
     The rotation is a quaternion w, x, y, z. The velocity is the paper's Rᵀv, which keeps the
     direction of travel, or if `view_invariant` Fᵀv. The other arguments are `local_frames`'s.
+    Several points' (samples, points, 3) positions give (rows, points, 7).
     """
     frames = local_frames(times, xyz, width, cell, horizon, nearest)
     start, stop, _ = rows.indices(len(xyz))
@@ -54,8 +55,7 @@ def describe_lrfb(
     even = resample(np.append(0.0, steps.cumsum()), positions, FRAMES)
     even /= max(math.sqrt(even.var(axis=0).sum()), 1e-9)
     times = np.linspace(0.0, 1.0, FRAMES)
-    curves = even.transpose(1, 0, 2)
-    return np.hstack([lrfb(times, xyz, view_invariant, width, nearest=nearest) for xyz in curves])
+    return lrfb(times, even, view_invariant, width, nearest=nearest).reshape(FRAMES, -1)
 
 
 def local_frames(
@@ -71,36 +71,41 @@ def local_frames(
     Three points in a line define none, and their frame is zero. For `cell` see `digitise`, and for
     `nearest` `key_points`. Key points are no further than `horizon` (s), or the next sample.
     """
-    check_shape("positions", xyz, len(times), 3)
-    left, right = key_points(maximal_segments(digitise(xyz, cell), width), nearest)
+    check_shape("positions", xyz, len(times), *xyz.shape[1:-1], 3)
+    curves = xyz.reshape(len(xyz), -1, 3)
+    segments = (maximal_segments(digitise(one, cell), width) for one in curves.swapaxes(0, 1))
+    left, right = np.array([key_points(each, nearest) for each in segments]).swapaxes(0, 1)
     if horizon < math.inf:
         rows = np.arange(len(times))
         left = np.maximum(left, np.minimum(times.searchsorted(times - horizon), rows - 1))
         right = np.minimum(right, np.maximum(times.searchsorted(times + horizon) - 1, rows + 1))
-    return _local_frames(np.ascontiguousarray(xyz), xyz[left], xyz[right])
+    points = np.arange(curves.shape[1])
+    three = curves, curves[left.T, points], curves[right.T, points]
+    frames = _local_frames(*(np.ascontiguousarray(each).reshape(-1, 3) for each in three))
+    return frames.reshape(*xyz.shape, 3)
 
 
 def root_velocity(times: Floats, xyz: Floats) -> Floats:
     """Eq. 5, with the velocity since the sample before; the first sample takes the second's."""
     velocity = np.zeros(xyz.shape)
-    velocity[1:] = np.diff(xyz, axis=0) / np.diff(times)[:, None]
+    velocity[1:] = (np.diff(xyz, axis=0).T / np.diff(times)).T
     velocity[0] = velocity[min(1, len(xyz) - 1)]
-    return velocity / np.maximum((velocity**2).sum(axis=1, keepdims=True), 1e-30) ** 0.25
+    return velocity / np.maximum((velocity**2).sum(axis=-1, keepdims=True), 1e-30) ** 0.25
 
 
 def _of_frames(frames: Floats, velocity: Floats, view_invariant: bool) -> Floats:
     """Eqs. 6-8. Where either of two frames is undefined, there is no rotation between them."""
     from scipy.spatial.transform import Rotation
 
-    defined = np.abs(frames).sum(axis=(1, 2)) > 0
+    defined = frames.any(axis=(-2, -1))
     rotations = np.empty(frames.shape)
-    rotations[1:] = frames[:-1].transpose(0, 2, 1) @ frames[1:]
+    rotations[1:] = frames[:-1].swapaxes(-2, -1) @ frames[1:]
     rotations[0] = rotations[1:][~(defined[1:] & defined[:-1])] = np.eye(3)
-    local = (velocity[:, None] @ (frames if view_invariant else rotations))[:, 0]
+    local = (velocity[..., None, :] @ (frames if view_invariant else rotations))[..., 0, :]
     if view_invariant:
         local[~defined, 0] = np.linalg.norm(velocity[~defined], axis=1)
-    quaternions = Rotation.from_matrix(rotations).as_quat(canonical=True)
-    return np.hstack([quaternions[:, [3, 0, 1, 2]], local])
+    xyzw = Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_quat(canonical=True)
+    return np.concatenate([xyzw[:, [3, 0, 1, 2]].reshape(*defined.shape, 4), local], axis=-1)
 
 
 @compiled

@@ -174,15 +174,15 @@ class _Motion:
         for point in range(clean.shape[1]):
             # The fit does its own smoothing, and must see the noise to allow for it.
             values[:, point, :5] = fit_locally(times, clean[:, point], None, settings.horizon, rows)
-            values[:, point, 5:] = lrfb(
-                times[start:],
-                smoothed[start:, point],
-                settings.view_invariant,
-                settings.segment_width,
-                settings.cell,
-                settings.horizon,
-                rows=slice(rows.start - start, stop - start),
-            )
+        values[..., 5:] = lrfb(
+            times[start:],
+            smoothed[start:],
+            settings.view_invariant,
+            settings.segment_width,
+            settings.cell,
+            settings.horizon,
+            rows=slice(rows.start - start, stop - start),
+        )
         return [
             Description(stamp, self._names, self._frame, one[:, :4], one[:, 4], one[:, 5:])
             for stamp, one in zip(times[rows].tolist(), self._among_all(rows, values), strict=True)
