@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 
 import numpy as np
@@ -111,13 +112,14 @@ def test_short_and_resting_streams_are_finite(count):
 
 
 def test_memory_stays_flat():
-    stage, samples = Describer(), list(two_helices(30, 12.0).samples())
+    stage, samples = Describer(), list(two_helices(30, 60.0).samples())
     stage.warm_up()
     tracemalloc.start()
     held = []
     for part in (samples[:120], samples[120:]):
         for sample in part:
             stage.step(sample)
+        gc.collect()  # This also empties the interpreter's lists of spare objects.
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert held[1] - held[0] < 10_000
+    assert held[1] - held[0] < 50_000  # Keeping the positions alone would take 80,000.
