@@ -169,7 +169,8 @@ def main():
                     for kind in ("bare relays", "trajsig", "trajsig, events executor")
                 }
                 latency(chains)
-                throughput(chains["trajsig", together], "one process" if together else "two")
+                for kind in "trajsig", "trajsig, events executor":
+                    throughput(chains[kind, together], kind)
                 idle(chains)
         hour_of_rest(model)
 
