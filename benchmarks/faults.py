@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from trajsig_ros.feedback.model.motion import extent
+from trajsig_ros.feedback.model.geometry import extent
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
 from trajsig_ros.trajectory.smoothing import moving_average
 

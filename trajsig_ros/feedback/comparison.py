@@ -12,7 +12,7 @@ from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.feedback.faults.advice import Advice
 from trajsig_ros.feedback.faults.diagnosis import diagnose
 from trajsig_ros.feedback.model.alignment import Alignment
-from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.geometry import norms
 from trajsig_ros.feedback.model.variant import Evidence, Variant
 from trajsig_ros.feedback.reference import Reference
 from trajsig_ros.trajectory.types import Trajectory

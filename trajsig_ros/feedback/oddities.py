@@ -14,10 +14,11 @@ from scipy.spatial.distance import cdist
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.feedback.faults.advice import length_words
-from trajsig_ros.feedback.model.alignment import Invariances
 from trajsig_ros.feedback.model.course import Members
 from trajsig_ros.feedback.model.generalisation import TOLERANCE_SHARE, averaged
-from trajsig_ros.feedback.model.motion import MIN_LOSS, Motion, norms
+from trajsig_ros.feedback.model.geometry import norms
+from trajsig_ros.feedback.model.motion import MIN_LOSS, Motion
+from trajsig_ros.feedback.model.placement import Invariances
 from trajsig_ros.feedback.model.space import gripper_columns
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, to_length
 

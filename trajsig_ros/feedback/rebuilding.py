@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from trajsig_ros.arrays import Floats
 from trajsig_ros.descriptors.signature import Signature
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.model.alignment import Invariances, fit_placement
+from trajsig_ros.feedback.model.placement import Invariances, fit_placement
 from trajsig_ros.models.mixture import fit_cluster
 from trajsig_ros.trajectory.rest import moving_rows
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError, error_context
-from trajsig_ros.feedback.model.alignment import Invariances
 from trajsig_ros.feedback.model.generalisation import generalise, group, is_backwards
 from trajsig_ros.feedback.model.motion import MAX_POSITIONS, Motion, prepared
+from trajsig_ros.feedback.model.placement import Invariances
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.settings import Settings, setting

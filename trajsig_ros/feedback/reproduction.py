@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.model.motion import MAX_SECONDS, norms
+from trajsig_ros.feedback.model.geometry import norms
+from trajsig_ros.feedback.model.motion import MAX_SECONDS
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.rebuilding import (
     frame_of,

@@ -8,9 +8,9 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.comparison import Comparison
 from trajsig_ros.feedback.live.follower import Follower, Progress
-from trajsig_ros.feedback.model.alignment import IN_PLACE, Placement
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.geometry import norms
+from trajsig_ros.feedback.model.placement import IN_PLACE, Placement
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.variant import Band, Variant
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from trajsig_ros.feedback.comparison import Comparison
-from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.geometry import norms
 from trajsig_ros.feedback.reference import Reference
 from trajsig_ros.feedback.scene import BAND_COLOUR, DEVIATION_COLOURS, MEAN_COLOUR, Scene, lines_of
 from trajsig_ros.trajectory.directions import axis_vector

@@ -13,7 +13,7 @@ from trajsig_ros.feedback.faults.advice import Advice
 from trajsig_ros.feedback.faults.path import path_advice
 from trajsig_ros.feedback.model.alignment import Alignment, align
 from trajsig_ros.feedback.model.generalisation import is_backwards
-from trajsig_ros.feedback.model.motion import norms
+from trajsig_ros.feedback.model.geometry import norms
 from trajsig_ros.feedback.model.variant import Evidence, Variant
 from trajsig_ros.trajectory.preprocessing import Preprocessing
 

@@ -15,8 +15,8 @@ from trajsig_ros.feedback.faults.advice import (
     span_words,
 )
 from trajsig_ros.feedback.model.alignment import Alignment
+from trajsig_ros.feedback.model.geometry import length, norms, turning
 from trajsig_ros.feedback.model.measures import HALT_REACH, loops_of, tempo_of, windows
-from trajsig_ros.feedback.model.motion import length, norms, turning
 from trajsig_ros.feedback.model.variant import Evidence
 from trajsig_ros.trajectory.directions import axis_vector
 from trajsig_ros.trajectory.preprocessing import Preprocessing

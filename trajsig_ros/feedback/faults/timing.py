@@ -6,7 +6,8 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.feedback.faults.advice import Advice, length_words, skipped, span_words
-from trajsig_ros.feedback.model.alignment import IN_PLACE, Alignment
+from trajsig_ros.feedback.model.alignment import Alignment
+from trajsig_ros.feedback.model.geometry import middle, norms
 from trajsig_ros.feedback.model.measures import (
     leaps_of,
     paces_of,
@@ -15,7 +16,8 @@ from trajsig_ros.feedback.model.measures import (
     tempo_of,
     windows,
 )
-from trajsig_ros.feedback.model.motion import MIN_LOSS, middle, norms
+from trajsig_ros.feedback.model.motion import MIN_LOSS
+from trajsig_ros.feedback.model.placement import IN_PLACE
 from trajsig_ros.feedback.model.variant import Evidence
 from trajsig_ros.trajectory.resampling import arc_length, interpolate, resample
 

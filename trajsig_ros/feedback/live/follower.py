@@ -7,16 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from trajsig_ros.arrays import Floats
-from trajsig_ros.feedback.model.alignment import (
-    HEADING_WEIGHT,
-    IN_PLACE,
-    Invariances,
-    Placement,
-    fit_placement,
-    heading,
-)
+from trajsig_ros.feedback.model.alignment import HEADING_WEIGHT, heading
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.motion import norm, norms
+from trajsig_ros.feedback.model.geometry import norm, norms
+from trajsig_ros.feedback.model.placement import IN_PLACE, Invariances, Placement, fit_placement
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
 

@@ -11,7 +11,8 @@ from trajsig_ros.errors import TrajsigError, error_context
 from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.live.follower import Follower, Progress
 from trajsig_ros.feedback.live.repetition import Repetition
-from trajsig_ros.feedback.model.motion import MAX_POSITIONS, MAX_SECONDS, extent, norms
+from trajsig_ros.feedback.model.geometry import extent, norms
+from trajsig_ros.feedback.model.motion import MAX_POSITIONS, MAX_SECONDS
 from trajsig_ros.feedback.reference import END, Reference, check_frame
 from trajsig_ros.settings import Settings, setting
 from trajsig_ros.trajectory.cutting import RestCutter

@@ -8,7 +8,7 @@ import numpy as np
 from trajsig_ros.arrays import Floats
 from trajsig_ros.feedback.live.follower import Follower
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.motion import norm, norms
+from trajsig_ros.feedback.model.geometry import norm, norms
 from trajsig_ros.feedback.model.variant import Variant
 from trajsig_ros.feedback.reference import END, Reference
 

@@ -14,8 +14,10 @@ import numpy as np
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.descriptors.signature import describe_signature
 from trajsig_ros.feedback.model.course import Course
-from trajsig_ros.feedback.model.kernels import place, split_offsets, with_heading
-from trajsig_ros.feedback.model.motion import Frames, Motion, middle, norms
+from trajsig_ros.feedback.model.geometry import middle, norms
+from trajsig_ros.feedback.model.kernels import split_offsets, with_heading
+from trajsig_ros.feedback.model.motion import Frames, Motion
+from trajsig_ros.feedback.model.placement import IN_PLACE, Invariances, Placement, fit_placement
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.models.dtw import warp
 from trajsig_ros.trajectory.resampling import arc_length, interpolate
@@ -31,40 +33,6 @@ DRIFTS = np.array([1.0, 1.0, 0.5, 0.25])
 CUT_SPEED = 0.26
 # Longer paths are warped within a band, which keeps time and memory in proportion.
 FULL_WARP_FRAMES = 1500
-
-
-@dataclass(frozen=True)
-class Invariances:
-    """What the fit may change. With `apart`, each point has a position of its own."""
-
-    position: bool = False
-    rotation: bool = False
-    size: bool = False
-    apart: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """Carries a trial's points into the reference's frame: (x - shift) @ rotation / scale."""
-
-    shift: Floats
-    rotation: Floats
-    scale: float = 1.0
-
-    def __call__(self, path: Floats, space: Space | None = None) -> Floats:
-        """Rows of points side by side; or rows of a `space`, whose orientations turn along."""
-        if self is IN_PLACE:
-            return path
-        ends = (space.axes.start, space.axes.stop) if space else (path.shape[1], 0)
-        return place(path.copy(), self.shift, self.rotation, self.scale, *ends)
-
-    def inverse(self) -> "Placement":
-        if self is IN_PLACE:
-            return self
-        return Placement(-self.shift @ self.rotation / self.scale, self.rotation.T, 1 / self.scale)
-
-
-IN_PLACE = Placement(np.zeros((1, 3)), np.eye(3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,29 +176,6 @@ def align(motion: Motion, frames: Frames, course: Course, invariances: Invarianc
         if _roughness(timed) < 0.5 * _roughness(best):
             return _anchored(timed, invariances)
     return _anchored(_on_the_clock(best), invariances)
-
-
-def fit_placement(
-    path: Floats, goal: Floats, weights: Floats, invariances: Invariances
-) -> Placement:
-    """The weighted least-squares placement of rows of points on rows of `goal` (Kabsch)."""
-    if not invariances.position:
-        return IN_PLACE
-    groups, shares = path.shape[1] // 3 if invariances.apart else 1, weights / weights.sum()
-    centre, goal_centre = ((shares @ each).reshape(-1, groups, 3).mean(0) for each in (path, goal))
-    rotation, scale = IN_PLACE.rotation, 1.0
-    if invariances.rotation or invariances.size:
-        points = (path.reshape(-1, groups, 3) - centre).reshape(-1, 3)
-        goals = (goal.reshape(-1, groups, 3) - goal_centre).reshape(-1, 3)
-        shares = np.repeat(shares, path.shape[1] // 3)
-    if invariances.rotation:
-        left, _, right = np.linalg.svd((points.T * shares) @ goals)
-        left[:, 2] *= np.sign(np.linalg.det(left @ right))
-        rotation = left @ right
-    if invariances.size:
-        spread, goal_spread = (shares @ norms(each) ** 2 + 1e-18 for each in (points, goals))
-        scale = float(np.sqrt(spread / goal_spread))
-    return Placement(centre - scale * goal_centre @ rotation.T, rotation, scale)
 
 
 def heading(path: Floats) -> Floats:

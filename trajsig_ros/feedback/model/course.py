@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from trajsig_ros.arrays import Bools, Floats, Ints
-from trajsig_ros.feedback.model.motion import length, norms, size_of, turning
+from trajsig_ros.feedback.model.geometry import length, norms, turning
+from trajsig_ros.feedback.model.motion import size_of
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.trajectory.resampling import arc_length
 

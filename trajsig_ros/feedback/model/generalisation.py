@@ -6,17 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from trajsig_ros.arrays import Bools, Floats, Ints
-from trajsig_ros.feedback.model.alignment import (
-    Alignment,
-    Invariances,
-    align,
-    band_for,
-    fit_placement,
-    heading,
-)
+from trajsig_ros.feedback.model.alignment import Alignment, align, band_for, heading
 from trajsig_ros.feedback.model.course import Members
+from trajsig_ros.feedback.model.geometry import length, norms
 from trajsig_ros.feedback.model.measures import habits_of, halts_of, slack_of
-from trajsig_ros.feedback.model.motion import MAX_FRAMES, Frames, Motion, length, norms
+from trajsig_ros.feedback.model.motion import MAX_FRAMES, Frames, Motion
+from trajsig_ros.feedback.model.placement import Invariances, fit_placement
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.variant import FOLDS, Variant, folds_of
 from trajsig_ros.models.dtw import barycentre_alignment

@@ -13,7 +13,8 @@ from scipy.ndimage import uniform_filter1d
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.compiled import compiled
 from trajsig_ros.feedback.model.alignment import Alignment
-from trajsig_ros.feedback.model.motion import Motion, middle, norms, overlap, turning
+from trajsig_ros.feedback.model.geometry import middle, norms, overlap, turning
+from trajsig_ros.feedback.model.motion import Motion
 from trajsig_ros.trajectory.resampling import arc_length
 from trajsig_ros.trajectory.rest import LEVER
 

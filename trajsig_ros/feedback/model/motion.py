@@ -4,16 +4,15 @@ The path is a row of frames, so comparing two paths does not depend on speed or 
 timing is when each frame was passed.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import correlate1d
 
 from trajsig_ros.arrays import Bools, Floats, Ints
 from trajsig_ros.compiled import compiled
 from trajsig_ros.errors import TrajsigError
+from trajsig_ros.feedback.model.geometry import extent, length, middle, norm, norms, overlap
 from trajsig_ros.feedback.model.space import Space, gripper_columns
 from trajsig_ros.trajectory.cleaning import clean, good_samples, rising
 from trajsig_ros.trajectory.preprocessing import Preprocessing
@@ -39,8 +38,6 @@ JUMP_RATIO = 5.0
 TREMOR_LAGS = (0.05, 0.1)
 # Slowing to this share of the speed before and after is a stop.
 STOP_SHARE = 0.4
-# The step from the row before, under a binomial filter with a deviation of 1.5 rows.
-_SMOOTH_STEP = -np.diff([0, *(math.comb(8, k) for k in range(9)), 0]) / 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,52 +242,6 @@ def size_of(places: Floats, space: Space) -> float:
     return max(extent(places[:, space.lead]), extent(places) / 2)
 
 
-def extent(positions: Floats) -> float:
-    """About the greatest distance between two places of a motion, however it is turned."""
-    values = positions.reshape(len(positions), -1)
-    return float(norms(values - values[norms(values - values[0]).argmax()]).max())
-
-
-def length(path: Floats) -> float:
-    return float(arc_length(np.ascontiguousarray(path))[-1])
-
-
-def turning(path: Floats, step: float) -> Floats:
-    """The sum of the angles (rad) by which a path has changed its direction, up to each row."""
-    ways = correlate1d(path, _SMOOTH_STEP, axis=0, mode="nearest")[1:]
-    ways /= np.maximum(norms(ways), 0.6 * step)[:, None]
-    return np.concatenate([[0], arc_length(ways)])
-
-
-def norms(vectors: Floats) -> Floats:
-    """Along the last axis; in a third of NumPy's time, as that axis is short."""
-    rows, shape = np.ascontiguousarray(vectors, np.float64), vectors.shape[:-1]
-    if len(shape) == 1:
-        return _norms(rows)
-    return _norms(rows.reshape(math.prod(shape), vectors.shape[-1])).reshape(shape)
-
-
-def norm(vector: Floats) -> float:
-    return math.sqrt(vector.dot(vector))
-
-
-def middle(values: Floats, share: float = 0.5) -> Floats:
-    """A quantile along the first axis, in a fifth of NumPy's time for short arrays."""
-    row = int(share * len(values))
-    return np.asarray(np.partition(values, row, axis=0)[row])
-
-
-def overlap(spans: Floats, start: Floats | float, end: Floats | float) -> Floats:
-    """Seconds from each `start` to its `end` that the sorted, separate `spans` cover."""
-    if len(spans) == 0:
-        return np.zeros_like(start, float)
-    lengths = np.diff(spans)[:, 0]
-    covered = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()]).ravel()
-    return np.asarray(
-        np.interp(end, spans.ravel(), covered) - np.interp(start, spans.ravel(), covered)
-    )
-
-
 @compiled
 def _dips(speeds: Floats) -> Ints:
     """The rows at which the speed is least, where that is a stop."""
@@ -302,15 +253,6 @@ def _dips(speeds: Floats) -> Ints:
         if speeds[row] > fastest or speeds[row] < slowest:
             fastest, slowest, when = max(fastest, speeds[row]), speeds[row], row
     return found[:count]
-
-
-@compiled
-def _norms(rows: Floats) -> Floats:
-    sums = np.zeros(len(rows))
-    for row in range(len(rows)):
-        for column in range(rows.shape[1]):
-            sums[row] += rows[row, column] ** 2
-    return np.sqrt(sums)
 
 
 def _quiver(places: Floats, lag: int) -> Floats:

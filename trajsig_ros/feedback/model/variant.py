@@ -10,10 +10,12 @@ import numpy as np
 
 from trajsig_ros.arrays import Floats, Ints
 from trajsig_ros.compiled import compiled
-from trajsig_ros.feedback.model.alignment import Alignment, Invariances, align
+from trajsig_ros.feedback.model.alignment import Alignment, align
 from trajsig_ros.feedback.model.course import Course, Members
+from trajsig_ros.feedback.model.geometry import extent
 from trajsig_ros.feedback.model.measures import measures_of, slack_of
-from trajsig_ros.feedback.model.motion import Motion, extent
+from trajsig_ros.feedback.model.motion import Motion
+from trajsig_ros.feedback.model.placement import Invariances
 from trajsig_ros.feedback.model.score import residuals_of, standard_distance, variances_of
 from trajsig_ros.feedback.model.space import Space
 from trajsig_ros.feedback.model.spread import LOG_WORTH, NOVEL, PRIORS, Spread, predictive_limit

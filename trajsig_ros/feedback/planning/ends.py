@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
-from trajsig_ros.feedback.model.motion import extent, norms
+from trajsig_ros.feedback.model.geometry import extent, norms
 from trajsig_ros.trajectory.cleaning import MAX_COORDINATE
 
 # Unforced, an end's orientation may be turned, and tilted from the vertical, by so many radians.

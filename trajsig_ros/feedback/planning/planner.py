@@ -12,7 +12,7 @@ from trajsig_ros.arrays import Floats
 from trajsig_ros.errors import TrajsigError
 from trajsig_ros.feedback.model.course import Members
 from trajsig_ros.feedback.model.generalisation import averaged
-from trajsig_ros.feedback.model.motion import extent
+from trajsig_ros.feedback.model.geometry import extent
 from trajsig_ros.feedback.model.space import gripper_columns
 from trajsig_ros.feedback.planning.ends import Reach, check_turn, numbers, rotation_of, turned_to
 from trajsig_ros.feedback.reference import END, Reference, ReferenceSettings, check_frame

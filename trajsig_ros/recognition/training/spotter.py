@@ -22,8 +22,6 @@ from trajsig_ros.trajectory.resampling import to_length
 
 # Seconds between phases, and the most that a gesture has.
 PHASE_SECONDS, MAX_PHASES = 0.25, 14
-# The kernel's squared width, as a share of the variance of all gestures' frames.
-WIDTH = 1.0
 # A limb is idle in a gesture if it moves less than this share of what the busiest one does.
 IDLE_SHARE = 0.35
 # A still limb that lies this far (units) from where another gesture has it shows another pose.
@@ -45,7 +43,8 @@ def fit_spotter(
     features = training_set.frame_features(descriptor)
     chains, frames = chains_and_frames(training_set, features)
     rows = features.moving(frames.parts)
-    width = np.sqrt(WIDTH * rows[frames.chains >= 0].var(axis=0).sum() + 1e-9)
+    # The kernel is as wide as all gestures' frames are spread.
+    width = np.sqrt(rows[frames.chains >= 0].var(axis=0).sum() + 1e-9)
     machines = []
     for number, chain in enumerate(chains):
         positive, keyframes = frames.chains == number, np.linspace(0, 1, chain.phases)
