@@ -1,6 +1,5 @@
 """Speed and memory of demonstration feedback, on simulated and real motion."""
 
-import os
 import tempfile
 import time
 from functools import partial
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from faults import with_fault
 from feedback_advice import WORKCELL, groups
-from timing import command, race
+from timing import command, cpu_seconds, race
 
 from trajsig_ros.feedback.comparison import Comparison, compare
 from trajsig_ros.feedback.live.quality import Quality
@@ -33,7 +32,7 @@ def motion(seconds, rate, seed, rest=0.0):
 
 def live():
     demonstrations = [motion(10, 100, seed) for seed in range(5)]
-    samples = list(motion(10, 1000, 9, rest=1.5).samples())
+    samples = list(motion(10, 1000, 9, rest=2.5).samples())
     for ignore in "nothing", "position", "pose", "size":
         reference = build_reference(demonstrations, ReferenceSettings(ignore=ignore))
         compare(reference, demonstrations[0])
@@ -64,16 +63,13 @@ def node():
             ros.collect(msg.Progress, "progress"),
             ros.collect(msg.Feedback, "feedback"),
         )
-        stat = Path(
-            f"/proc/{ros.start('quality', reference=Path(folder, 'reference')).popen.pid}/stat"
-        )
+        quality = ros.start("quality", reference=Path(folder, "reference")).popen
         points, messages = ros.publisher(msg.Sample, "points"), list(map(sample_message, samples))
-        before, start = sum(map(int, stat.read_text().split()[13:15])), time.monotonic()
+        before, start = cpu_seconds(quality), time.monotonic()
         for message, sample in zip(messages, samples, strict=True):
             ros.sleep(start + sample.stamp - time.monotonic())
             points.publish(message)
-        ticks = sum(map(int, stat.read_text().split()[13:15])) - before
-        share = ticks / os.sysconf("SC_CLK_TCK") / (time.monotonic() - start)
+        share = (cpu_seconds(quality) - before) / (time.monotonic() - start)
         ros.wait(lambda: feedback)
         ros.sleep(5)
     print(f"node at 1 kHz: {len(progress)} of {due} progress messages, {share:.0%} of a core")

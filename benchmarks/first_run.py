@@ -12,9 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
-# Run in the clone. Each time is from starting the process to its first line on /diagnostics.
+# Run in the clone. A node is timed until its first line on /diagnostics is heard. Bare rclpy nodes
+# show how much of that is the middleware's discovery.
 STARTS = """
-import time
+import sys, time
+from benchmarks.timing import cpu_seconds
 from trajsig_ros.nodes.sandbox import Sandbox
 
 nodes = dict.fromkeys(("stereo_tracker", "triangulator", "rgbd_tracker", "mono_tracker"), {})
@@ -25,8 +27,14 @@ with Sandbox() as ros:
     for name, parameters in nodes.items():
         start = time.monotonic()
         node = ros.start(name, **parameters)
-        taken = time.monotonic() - start
-        print(f"  {name:18}{taken:5.1f} s", "and it compiled" * ("compiling" in node.log))
+        taken = f"{time.monotonic() - start:5.1f} s, and {cpu_seconds(node.popen):.1f} s of CPU"
+        print(f"  {name:18}{taken}", "and it compiled" * ("compiling" in node.log))
+    for name in (f"bare{number}" for number in range(5)):
+        start = time.monotonic()
+        spin = f"import rclpy; rclpy.init(); rclpy.spin(rclpy.create_node({name!r}))"
+        ros.spawn(sys.executable, "-c", spin)
+        ros.wait(lambda: name in ros.node.get_node_names())
+        print(f"  {name:18}{time.monotonic() - start:5.1f} s")
 """
 
 
