@@ -22,7 +22,9 @@ from trajsig_ros.io.tables import write_csv
 from trajsig_ros.nodes.conversions import header_message, sample_message, time_message
 from trajsig_ros.nodes.sandbox import Sandbox
 from trajsig_ros.recognition.model import GestureModel
+from trajsig_ros.recognition.training import train
 from trajsig_ros.simulation.person import Person
+from trajsig_ros.trajectory.preprocessing import Preprocessing
 from trajsig_ros.trajectory.types import Sample, Trajectory
 
 BATCH = 900
@@ -98,10 +100,12 @@ def live(digits_model, tmp_path_factory):
 
 
 def test_real_recordings_through_separate_processes_give_the_events_of_replay(
-    ros, data, msrc12_model, tmp_path, capsys
+    ros, data, tmp_path, capsys
 ):
     archive, names = data / "motion/msrc12.npz", ("left_hand", "right_hand", "hip_center")
-    live = Live(ros, msrc12_model)
+    model, hands = tmp_path / "hands.model", Preprocessing(points=names[:2], origin=names[2])
+    train(read_archive(archive, "train")[::7], preprocessing=hands).save(model)
+    live = Live(ros, model)
     ros.start("pose_tracker", topics=names, reliable=names, use_sim_time=True)
     publishers = [ros.publisher(PointStamped, name) for name in names]
 
@@ -127,7 +131,7 @@ def test_real_recordings_through_separate_processes_give_the_events_of_replay(
     events = live.send(stream.samples(), publish)
 
     write_csv(tmp_path / "stream.csv", stream)
-    assert main(["replay", "--json", str(msrc12_model), str(tmp_path / "stream.csv")]) == 0
+    assert main(["replay", "--json", str(model), str(tmp_path / "stream.csv")]) == 0
     replayed = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     # At its end a file decides what is still open; a live stream has no end.
     replayed = [event for event in replayed if event["stamp"] < stream.times[-1] - 1e-6]

@@ -97,7 +97,7 @@ def _of_frames(frames: Floats, velocity: Floats, view_invariant: bool) -> Floats
     """Eqs. 6-8. Where either of two frames is undefined, there is no rotation between them."""
     from scipy.spatial.transform import Rotation
 
-    defined = frames.any(axis=(-2, -1))
+    defined = np.asarray(frames.any(axis=(-2, -1)))
     rotations = np.empty(frames.shape)
     rotations[1:] = frames[:-1].swapaxes(-2, -1) @ frames[1:]
     rotations[0] = rotations[1:][~(defined[1:] & defined[:-1])] = np.eye(3)
