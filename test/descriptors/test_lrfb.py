@@ -39,6 +39,16 @@ def test_maximal_segments_equal_brute_force(seed, count, width, drift):
     assert maximal_segments(cells, width).tolist() == expected
 
 
+@given(seeds, st.integers(0, 199), st.integers(1, 40), st.booleans())
+def test_some_rows_are_those_of_the_whole_curve(seed, start, count, nearest):
+    steps = np.random.default_rng(seed).normal(0, 1e-4, (200, 2, 3))
+    times, xyz, rows = np.arange(200) / 500, steps.cumsum(0).cumsum(0), slice(start, start + count)
+    settings = {"cell": 1e-3, "horizon": 0.2, "nearest": nearest}
+    np.testing.assert_array_equal(
+        lrfb(times, xyz, rows=rows, **settings), lrfb(times, xyz, **settings)[rows]
+    )
+
+
 @pytest.mark.parametrize("axes", [(0, 1), (1, 2), (2, 0)])
 def test_a_corner_ends_a_segment_in_any_plane(axes):
     cells = np.zeros((41, 3))

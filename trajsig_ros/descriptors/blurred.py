@@ -27,15 +27,20 @@ def digitise(xyz: Floats, cell: float | None = None) -> Floats:
     return np.rint(xyz / cell)
 
 
-def maximal_segments(cells: Floats, width: float) -> Ints:
-    """(segments, 2): the first and last sample of each segment that no other contains (eq. 3)."""
+def maximal_segments(cells: Floats, width: float, rows: slice = slice(None)) -> Ints:
+    """(segments, 2): the first and last sample of each segment that no other contains (eq. 3).
+
+    Those are left out that reach furthest, back or ahead, from none of the `rows`.
+    """
     cells = np.ascontiguousarray(cells, np.float64)
     check_shape("a digital curve", cells, None, 3)
     if not (len(cells) and np.isfinite(cells).all() and width >= 0):
         raise TrajsigError("blurred segments need finite points and a width of zero or more")
     # Without repeats, the work for a path of a given length does not grow with the sampling rate.
     entries = np.flatnonzero(np.append(True, (cells[1:] != cells[:-1]).any(axis=1)))
-    first, last = _maximal_segments(cells[entries], float(width)).T
+    start, stop, _ = rows.indices(len(cells))
+    begin, end = entries.searchsorted((start, stop - 1), "right") - 1
+    first, last = _maximal_segments(cells[entries], float(width), begin, end).T
     return np.column_stack([entries[first], np.append(entries, len(cells))[last + 1] - 1])
 
 
@@ -55,13 +60,17 @@ def key_points(segments: Ints, nearest: bool = False) -> tuple[Ints, Ints]:
 
 
 @compiled
-def _maximal_segments(cells: Floats, width: float) -> Ints:
+def _maximal_segments(cells: Floats, width: float, begin: int, end: int) -> Ints:
     segments, chains = np.empty((len(cells), 2), np.int64), np.empty((4, len(cells), 2))
     count = 0
-    last = -1
-    while last < len(cells) - 1:
+    first, last = -1, begin - 1
+    while first < end and last < len(cells) - 1:
         # The next segment reaches back as far as it can from the point that ended the one before.
-        first = _grow(cells, width, last + 1, -1, chains)
+        seed = last + 1
+        if first < begin and last >= end:
+            # On a dense curve many span all the rows, and only the last of those counts.
+            seed = max(seed, _grow(cells, width, begin, 1, chains))
+        first = _grow(cells, width, seed, -1, chains)
         last = _grow(cells, width, first, 1, chains)
         segments[count, 0], segments[count, 1] = first, last
         count += 1

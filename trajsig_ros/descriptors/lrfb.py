@@ -35,10 +35,10 @@ def lrfb(
     direction of travel, or if `view_invariant` Fᵀv. The other arguments are `local_frames`'s.
     Several points' (samples, points, 3) positions give (rows, points, 7).
     """
-    frames = local_frames(times, xyz, width, cell, horizon, nearest)
     start, stop, _ = rows.indices(len(xyz))
     needed = slice(max(start - 1, 0), stop)
-    values = _of_frames(frames[needed], root_velocity(times, xyz)[needed], view_invariant)
+    frames = local_frames(times, xyz, width, cell, horizon, nearest, needed)
+    values = _of_frames(frames, root_velocity(times, xyz)[needed], view_invariant)
     return values[start - needed.start :]
 
 
@@ -65,24 +65,29 @@ def local_frames(
     cell: float | None = None,
     horizon: float = math.inf,
     nearest: bool = False,
+    rows: slice = slice(None),
 ) -> Floats:
-    """(samples, 3, 3) with columns t, n, b: the frames of the circles through the key points.
+    """(rows, 3, 3) with columns t, n, b: the frames of the circles through the key points.
 
     Three points in a line define none, and their frame is zero. For `cell` see `digitise`, and for
     `nearest` `key_points`. Key points are no further than `horizon` (s), or the next sample.
     """
     check_shape("positions", xyz, len(times), *xyz.shape[1:-1], 3)
     curves = xyz.reshape(len(xyz), -1, 3)
-    segments = (maximal_segments(digitise(one, cell), width) for one in curves.swapaxes(0, 1))
-    left, right = np.array([key_points(each, nearest) for each in segments]).swapaxes(0, 1)
+    within = slice(None) if nearest else rows
+    keys = [
+        np.array(key_points(maximal_segments(digitise(one, cell), width, within), nearest))
+        for one in curves.swapaxes(0, 1)
+    ]
+    at = np.arange(len(times))[rows]
+    left, right = np.stack([each[:, at] for each in keys], axis=1)
     if horizon < math.inf:
-        rows = np.arange(len(times))
-        left = np.maximum(left, np.minimum(times.searchsorted(times - horizon), rows - 1))
-        right = np.minimum(right, np.maximum(times.searchsorted(times + horizon) - 1, rows + 1))
+        left = np.maximum(left, np.minimum(times.searchsorted(times[at] - horizon), at - 1))
+        right = np.minimum(right, np.maximum(times.searchsorted(times[at] + horizon) - 1, at + 1))
     points = np.arange(curves.shape[1])
-    three = curves, curves[left.T, points], curves[right.T, points]
+    three = curves[rows], curves[left.T, points], curves[right.T, points]
     frames = _local_frames(*(np.ascontiguousarray(each).reshape(-1, 3) for each in three))
-    return frames.reshape(*xyz.shape, 3)
+    return frames.reshape(*xyz[rows].shape, 3)
 
 
 def root_velocity(times: Floats, xyz: Floats) -> Floats:
