@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from trajsig_ros.arrays import Floats, Ints, check_shape
 from trajsig_ros.errors import TrajsigError
@@ -164,13 +165,20 @@ def expectation_maximisation(
     """EM from the (components, samples) `shares`, with `ridge` added to every covariance."""
     terms, likelihood = monomials(samples), -np.inf
     kept = np.eye(len(ridge)) if diagonal else np.ones(ridge.shape)
-    for _ in range(steps):
-        mixture = _from_moments(shares @ terms, ridge, kept)
-        shares = mixture.coefficients.astype(terms.dtype) @ terms.T
-        before, likelihood = likelihood, _normalise(shares).mean()
-        if abs(likelihood - before) < tolerance:
-            break
+    # The products are many and small. Threads would spin, and stall each other on a busy machine.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        for _ in range(steps):
+            mixture = _from_moments(shares @ terms, ridge, kept)
+            shares = mixture.coefficients.astype(terms.dtype) @ terms.T
+            before, likelihood = likelihood, _normalise(shares).mean()
+            if abs(likelihood - before) < tolerance:
+                break
     return mixture
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def merge_similar(mixture: Mixture, threshold: float = MERGE_THRESHOLD) -> Mixture:
